@@ -1,0 +1,1 @@
+"""Compiled loops: arrays in, arrays out. Callers in vision/ fix dtypes and check bounds."""

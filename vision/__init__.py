@@ -1,0 +1,1 @@
+"""The mathematics: curves, grammars, learning, detection, keypoints, file formats and drawing."""

@@ -1,0 +1,1 @@
+"""Curves as users give them, and their preparation for parsing."""

@@ -1,0 +1,1 @@
+"""Pictures of curves, parses, grammars and detections."""

@@ -1,0 +1,1 @@
+"""Probabilistic context-free shape grammars: their form, their samples and their charts."""

@@ -1,0 +1,1 @@
+"""What a shape model answers about curves."""

@@ -1,0 +1,1 @@
+"""Learning shape grammars from curves."""

@@ -1,0 +1,76 @@
+"""The answers that vision/ gives, in the shape of their JSON."""
+
+from typing import NotRequired
+
+from typing_extensions import TypedDict
+
+Point = list[float]
+
+
+class Tree(TypedDict):
+    """A part that runs forward from point `start` to point `end`, and wraps on a closed curve."""
+
+    symbol: str
+    start: int
+    end: int
+    children: list["Tree"]
+
+
+class Classification(TypedDict):
+    name: str | None
+    label: str | None
+    confidence: float
+    probabilities: dict[str, float]
+    typicality: float
+    unusual: bool
+    mirrored: bool
+
+
+class PartScore(TypedDict):
+    """How unusual one part of a curve is: the share of the label's curves whose part fits at least as badly."""
+
+    symbol: str
+    start: int
+    end: int
+    typicality: float
+
+
+class Parse(TypedDict):
+    name: str | None
+    label: str | None
+    log_likelihood: float
+    mirrored: bool
+    tree: Tree
+    points: list[Point]
+    landmarks: dict[str, Point]
+    parts: list[PartScore]
+
+
+class Place(TypedDict):
+    x: float
+    y: float
+
+
+# "class" is a keyword, so this one key needs the functional form.
+Classed = TypedDict("Classed", {"class": str})
+
+
+class Prediction(Classed):
+    """An object in a photograph. `x` and `y` are the centre of its box."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    class_id: int
+    confidence: float
+    score: float
+    # From a shape grammar. The tree's indices are into `points`.
+    points: NotRequired[list[Place]]
+    tree: NotRequired[Tree]
+    landmarks: NotRequired[dict[str, Point]]
+    mirrored: NotRequired[bool]
+    # From a keypoint grammar. A triplet is three indices into `keypoints`.
+    keypoints: NotRequired[list[Place]]
+    triplets: NotRequired[list[list[int]]]
+    aspect: NotRequired[int]
