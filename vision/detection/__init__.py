@@ -1,0 +1,1 @@
+"""Finding the shapes of a grammar in photographs (chapter 4)."""

@@ -1,0 +1,1 @@
+"""Pictures as people bring them, decoded within limits."""
