@@ -74,3 +74,14 @@ class Prediction(Classed):
     keypoints: NotRequired[list[Place]]
     triplets: NotRequired[list[list[int]]]
     aspect: NotRequired[int]
+
+
+class ImageSize(TypedDict):
+    width: int
+    height: int
+
+
+class Detections(TypedDict):
+    image: ImageSize
+    time: float
+    predictions: list[Prediction]

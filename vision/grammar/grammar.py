@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from vision.curves.subsampling import Sampling
 from vision.grammar.triangles import shape_of
 
 NONE = -1
+ENDLESS = -2
+MAX_LEVELS = 500
 SYMBOL, RULE, START, MIDDLE, END = range(5)
-
-Sampling = Literal["even", "optimal", "vertices"]
 
 
 class Rules(NamedTuple):
@@ -89,26 +90,59 @@ class Grammar:
             return (self,)
         return tuple(self._of_label(index) for index in range(len(self.labels)))
 
-    def _of_label(self, index: int) -> "Grammar":
-        starts = self.starts.take(self.starts.label == index)
-        starts = starts._replace(label=0 * starts.label, probability=starts.probability / starts.probability.sum())
-        return replace(self, starts=starts, labels=(self.labels[index],), mirror=(self.mirror[index],)).trimmed()
+    @cached_property
+    def rules_of(self) -> list[list[int]]:
+        """For each symbol, its binary rules that have any probability."""
+        found: list[list[int]] = [[] for _ in self.symbols]
+        possible = np.flatnonzero(self.rules.probability > 0)
+        for rule, parent in zip(possible.tolist(), self.rules.parent[possible].tolist(), strict=True):
+            found[parent].append(rule)
+        return found
+
+    @cached_property
+    def lengthens(self) -> list[bool]:
+        """For each symbol, whether it is only a segment: it has no binary rule but X → X X (§2.7)."""
+        rules = self.rules
+        has_parts = (rules.left != rules.parent) | (rules.right != rules.parent)
+        return (np.bincount(rules.parent[has_parts], minlength=len(self.symbols)) == 0).tolist()
+
+    @cached_property
+    def exits(self) -> np.ndarray:
+        """For each symbol, the rule that ends it in the fewest levels: NONE for a segment, ENDLESS if none does."""
+        rules, exits = self.rules, np.where(self.lexical > 0, NONE, ENDLESS)
+        for _ in range(MAX_LEVELS):
+            ends = exits != ENDLESS
+            ready = np.flatnonzero(ends[rules.left] & ends[rules.right] & ~ends[rules.parent] & (rules.probability > 0))
+            if not len(ready):
+                break
+            exits[rules.parent[ready]] = ready
+        return exits
 
     def trimmed(self) -> "Grammar":
         """The same grammar without the rules of probability zero and the symbols that no start reaches."""
-        starts = self.starts.take(self.starts.probability > 0)
-        possible = self.rules.probability > 0
-        reached = np.zeros(len(self.symbols), bool)
-        frontier = np.r_[starts.left, starts.right[starts.right != NONE]]
-        while len(frontier):
-            reached[frontier] = True
-            used = possible & reached[self.rules.parent]
-            children = np.r_[self.rules.left[used], self.rules.right[used]]
-            frontier = children[~reached[children]]
-        rules, starts = _renumbered(self.rules.take(used), starts, np.cumsum(reached) - 1)
-        symbols = tuple(self.symbols[index] for index in np.flatnonzero(reached))
+        return self._reached_from(self.starts.take(self.starts.probability > 0))
+
+    def _of_label(self, index: int) -> "Grammar":
+        starts = self.starts.take(self.starts.label == index)
+        starts = starts._replace(label=0 * starts.label, probability=starts.probability / starts.probability.sum())
+        return replace(self._reached_from(starts), labels=(self.labels[index],), mirror=(self.mirror[index],))
+
+    def _reached_from(self, starts: Starts) -> "Grammar":
+        reached: set[int] = set()
+        used: list[int] = []
+        frontier = {*starts.left.tolist(), *starts.right.tolist()} - {NONE}
+        while frontier:
+            reached |= frontier
+            found = [rule for symbol in frontier for rule in self.rules_of[symbol]]
+            used += found
+            frontier = {*self.rules.left[found].tolist(), *self.rules.right[found].tolist()} - reached
+        kept = np.array(sorted(reached))
+        number = np.zeros(len(self.symbols), int)
+        number[kept] = np.arange(len(kept))
+        rules, starts = _renumbered(self.rules.take(np.array(sorted(used), int)), starts, number)
+        symbols = tuple(self.symbols[index] for index in kept)
         return replace(
-            self, symbols=symbols, lexical=self.lexical[reached], bands=self.bands[reached], rules=rules, starts=starts
+            self, symbols=symbols, lexical=self.lexical[kept], bands=self.bands[kept], rules=rules, starts=starts
         )
 
 

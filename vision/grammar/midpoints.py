@@ -7,12 +7,26 @@ is proportional to (1 + κt/2b)^−b, where b > 1 is the `tail`. A tail of None 
 import numpy as np
 
 
+def _mass(kappa_t: np.ndarray, tail: float | None) -> np.ndarray:
+    """The integral of the density from 0 to t, up to a constant factor. t is uniform under the sphere's area."""
+    return -np.expm1(-kappa_t / 2 if tail is None else (1 - tail) * np.log1p(kappa_t / 2 / tail))
+
+
 def log_normaliser(concentration: np.ndarray, tail: float | None) -> np.ndarray:
-    """The log of the integral of the unnormalised density. t is uniform on [0, 2] under the sphere's area."""
-    if tail is None:
-        return np.log(-4 * np.pi * np.expm1(-concentration) / concentration)
-    mass = -np.expm1((1 - tail) * np.log1p(concentration / tail))
-    return np.log(4 * np.pi * mass * tail / (concentration * (tail - 1)))
+    return np.log(4 * np.pi * _mass(2 * concentration, tail) / concentration / (1 - 1 / tail if tail else 1))
+
+
+def elasticity(concentration: np.ndarray, tail: float | None) -> np.ndarray:
+    """−κ times the derivative of the log normaliser. It rises from 0 to 1 with κ."""
+    mass = _mass(2 * concentration, tail)
+    rate = concentration if tail is None else concentration * (tail - 1) / (tail + concentration)
+    return 1 - rate * (1 - mass) / mass
+
+
+def exceedance(u: np.ndarray, mode: np.ndarray, concentration: np.ndarray, tail: float | None) -> np.ndarray:
+    """The probability of a shape at least as far from the mode as u."""
+    t = np.clip(1 - (u * mode).sum(axis=-1), 0, 2)
+    return 1 - _mass(concentration * t, tail) / _mass(2 * concentration, tail)
 
 
 def log_density(u: np.ndarray, mode: np.ndarray, concentration: np.ndarray, tail: float | None) -> np.ndarray:
@@ -24,12 +38,8 @@ def log_density(u: np.ndarray, mode: np.ndarray, concentration: np.ndarray, tail
 
 def sample(mode: np.ndarray, concentration: np.ndarray, tail: float | None, rng: np.random.Generator) -> np.ndarray:
     """One shape for each of n modes, by inverting the distribution function of t."""
-    chance = rng.random(len(mode))
-    if tail is None:
-        t = -2 * np.log1p(chance * np.expm1(-concentration)) / concentration
-    else:
-        mass = -np.expm1((1 - tail) * np.log1p(concentration / tail))
-        t = 2 * tail * np.expm1(np.log1p(-chance * mass) / (1 - tail)) / concentration
+    log_rest = np.log1p(-rng.random(len(mode)) * _mass(2 * concentration, tail))
+    t = 2 * (-log_rest if tail is None else tail * np.expm1(log_rest / (1 - tail))) / concentration
     across = rng.standard_normal(mode.shape)
     across -= (across * mode).sum(axis=1, keepdims=True) * mode
     across /= np.linalg.norm(across, axis=1, keepdims=True)

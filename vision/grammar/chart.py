@@ -1,0 +1,165 @@
+"""Parsing curves with a shape grammar: likelihoods, best parses and soft counts (§2.6, §3.1.2).
+
+Likelihoods are densities under Kendall's measure on the shapes of n points. It is the same for every tree
+and grammar, so any two can be compared on the same points.
+"""
+
+import functools
+from typing import NamedTuple
+
+import numpy as np
+
+from kernels.chart import SMALLEST_SQUARE
+from kernels.chart_plan import IMPOSSIBLE, Scores, Signal
+from vision.chart.chart import NATS_PER_BIT, SECONDS_PER_APPLICATION, Chart, bits
+from vision.chart.plan import Layout, Skeleton, lay_out, longest_yields
+from vision.errors import InputError, LimitError
+from vision.grammar.grammar import RULE, Derivation, Grammar
+from vision.grammar.midpoints import log_normaliser
+
+LONGEST_COMPLETE = 256  # Longer curves are parsed over a sparse family.
+FLEXIBILITY = 16
+MAX_SECONDS = 60
+
+
+class NoParse(InputError):
+    """The grammar derives no curve of this many segments."""
+
+
+class Counts(NamedTuple):
+    """What the parses of curves are expected to hold."""
+
+    log_likelihood: float
+    rules: np.ndarray  # (rules, 5): the count, then the sum of weights, then the weighted sum of triangle shapes.
+    lexical: np.ndarray
+    starts: np.ndarray
+
+
+class Parser:
+    """Parses complex points. With `banded`, a symbol is tried only on spans within its band, if that leaves a parse."""
+
+    def __init__(self, grammar: Grammar, *, banded: bool = True, flexibility: int | None = None) -> None:
+        self.grammar, self.banded, self.flexibility = grammar, banded, flexibility
+        self._scores = _scores(grammar)
+        self._children = _children(grammar)
+        self._structure = (self._children.tobytes(), grammar.bands.astype(float).tobytes(), grammar.closed)
+
+    def layout(self, points: int, *, banded: bool = True) -> Layout:
+        segments = points if self.grammar.closed else points - 1
+        flexibility = self.flexibility or (FLEXIBILITY if points > LONGEST_COMPLETE else None)
+        return _layout(*self._structure, segments, flexibility, banded and self.banded)
+
+    def seconds(self, points: int) -> float:
+        """An upper estimate of one pass over a curve."""
+        return float(self.layout(points).applications.sum()) * SECONDS_PER_APPLICATION
+
+    def chart(self, z: np.ndarray, *, summed: bool) -> Chart:
+        grammar = self.grammar
+        z = z - z.sum() / len(z)
+        z = z / np.sqrt(np.vdot(z, z).real)
+        if grammar.closed:
+            tops = np.array([len(grammar.symbols)]), np.array([-np.log(len(z))])
+        else:
+            with np.errstate(divide="ignore"):
+                log_priors = np.log(grammar.starts.probability / (abs(z[-1] - z[0]) ** 2 + SMALLEST_SQUARE))
+            tops = grammar.starts.left, log_priors
+        for banded in True, False:
+            layout = self.layout(len(z), banded=banded)
+            points = z.astype(np.complex64)[layout.point_index]
+            signal = Signal(np.zeros(layout.segments, np.int32), points.real.copy(), points.imag.copy())
+            chart = Chart(layout, self._scores, signal, tops, summed=summed)
+            if chart.score > -np.inf:
+                return chart
+        raise NoParse(
+            f"the grammar derives no curve of {len(z):,} points; ask for another resolution, "
+            "or give its segments lengthening rules such as X → X X"
+        )
+
+    def log_likelihood(self, z: np.ndarray) -> float:
+        return self.chart(z, summed=True).score
+
+    def best(self, z: np.ndarray) -> tuple[float, Derivation]:
+        chart = self.chart(z, summed=False)
+        return chart.score, self.derivation(chart)
+
+    def derivation(self, viterbi: Chart) -> Derivation:
+        top, nodes = viterbi.best_tree()
+        if self.grammar.closed:
+            return Derivation(int(nodes[0, RULE]) - len(self.grammar.rules.parent), nodes[1:])
+        return Derivation(top, nodes)
+
+    def counts(self, z: np.ndarray) -> Counts:
+        return self.counts_in(self.chart(z, summed=True))
+
+    def counts_in(self, inside: Chart) -> Counts:
+        flow, plan, rule_count = inside.flow(), inside.layout.plan, len(self.grammar.rules.parent)
+        leaves = plan.schedule[: plan.steps["end_cell"][0]]
+        lexical = np.bincount(plan.cells["symbol"][leaves], flow.cells[leaves], len(self.grammar.symbols))
+        starts = flow.rules[rule_count:, 0] if self.grammar.closed else inside.top_shares()[:, 0]
+        return Counts(inside.score, flow.rules[:rule_count], lexical, starts)
+
+    def inside_outside(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Log inside and outside weights by [symbol, length, start], for a curve of up to LONGEST_COMPLETE points.
+
+        Their sum is the log probability of the curve with that symbol on that span. The outside weight is −inf
+        where the span has a negligible share of the parses.
+        """
+        chart = self.chart(z, summed=True)
+        plan, segments = chart.layout.plan, chart.layout.segments
+        cells = plan.cells[plan.cells["symbol"] < len(self.grammar.symbols)]
+        step = plan.steps[cells["step"]]
+        cell, start = np.nonzero(np.arange(segments) < step["starts"][:, None])
+        entry = cells["row"][cell] + start
+        possible = chart.entries[entry] > IMPOSSIBLE / 1e6
+        cell, start, entry = cell[possible], start[possible], entry[possible]
+        inside, outside = np.full((2, len(self.grammar.symbols), segments + 1, segments), -np.inf)
+        span = cells["symbol"][cell], step["length"][cell], start
+        inside[span] = chart.entries[entry] * np.float64(NATS_PER_BIT)
+        with np.errstate(divide="ignore"):
+            outside[span] = np.log(chart.flow().posterior[entry]) + chart.score - inside[span]
+        return inside, outside
+
+
+def _children(grammar: Grammar) -> np.ndarray:
+    """(3, rules). A closed curve's starting forms are the rules of one more symbol, which spans the whole curve."""
+    rules, starts = np.array(grammar.rules[:3], np.int64), grammar.starts
+    if not grammar.closed:
+        return rules
+    return np.hstack([rules, [np.full(len(starts.left), len(grammar.symbols)), starts.left, starts.right]])
+
+
+def _scores(grammar: Grammar) -> Scores:
+    rules, tail = grammar.rules, grammar.tail
+    starts = grammar.starts.probability if grammar.closed else np.empty(0)
+    with np.errstate(divide="ignore"):
+        constant = np.r_[np.log(rules.probability) - log_normaliser(rules.concentration, tail), np.log(starts)]
+        leaves = bits(np.log(np.append(grammar.lexical, 0)))[:, None]
+    slope = rules.concentration / 2 / (tail or NATS_PER_BIT)
+    weights = np.zeros((len(constant), 5), np.float32)
+    weights[:, 0] = bits(constant)
+    weights[: len(slope), 1:] = slope[:, None] * np.c_[np.ones(len(slope)), -grammar.modes]
+    weights[:, 1] += tail is not None
+    return Scores(leaves, weights, float(tail or 0))
+
+
+@functools.lru_cache(maxsize=1024)
+def _layout(rules: bytes, bands: bytes, closed: bool, segments: int, flexibility: int | None, banded: bool) -> Layout:
+    """Cached by value, as EM's rounds, and most labels, differ in their weights alone."""
+    parent, left, right = np.frombuffer(rules, np.int64).reshape(3, -1)
+    least, most = np.frombuffer(bands).reshape(-1, 2).T * segments
+    symbols = len(least)
+    longest = longest_yields(parent, left, right, symbols + 1, segments - closed)[:symbols]
+    shortest = np.ones(symbols, np.int64)
+    if banded:
+        shortest = np.maximum(np.floor(least + 1e-9), 1).astype(np.int64)
+        longest = np.minimum(np.maximum(np.ceil(most - 1e-9), 1), longest).astype(np.int64)
+    if closed:
+        shortest, longest = np.append(shortest, segments), np.append(longest, segments)
+    skeleton = Skeleton(parent, left, right, shortest, longest)
+    layout = lay_out(skeleton, segments, closed=closed, flexibility=flexibility)
+    if layout.applications.sum() * SECONDS_PER_APPLICATION > MAX_SECONDS:
+        raise LimitError(
+            f"a curve of {segments:,} segments takes {layout.applications.sum():.2g} rule applications with this "
+            f"grammar, and the limit is {MAX_SECONDS / SECONDS_PER_APPLICATION:.2g}; lower the resolution"
+        )
+    return layout
