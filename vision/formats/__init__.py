@@ -1,0 +1,1 @@
+"""Outlines in the files that other programs read and write."""
