@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
 from vision.errors import InputError, LimitError
 
-FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF")
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
 MAX_PIXELS = 80_000_000
 STRIP_PIXELS = 4_000_000
 QUARTER_TURNS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
