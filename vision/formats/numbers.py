@@ -47,7 +47,7 @@ def cell_numbers(cells: Sequence[str], decimal: str) -> np.ndarray:
             return np.array(cells, float)
         except ValueError:
             pass
-    tidy = [cell.translate(TIDY) if is_number(cell) else "nan" for cell in cells]
+    tidy = [cell.translate(TIDY) if is_number(cell) else "nan" for cell in map(str.strip, cells)]
     if decimal == "comma" or (decimal == "auto" and _has_decimal_commas(tidy)):
         return _floats([_with_point(cell) for cell in tidy])
     return _floats([cell if re.search(r",(?!\d{3}(?!\d))", cell) else cell.replace(",", "") for cell in tidy])

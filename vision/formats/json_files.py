@@ -1,0 +1,68 @@
+"""JSON and JSON Lines: our own curves and bare lists of points here, and the other dialects by their modules."""
+
+from typing import Any
+
+import orjson
+
+from vision.errors import InputError
+from vision.formats import coco, geojson, labelme
+from vision.formats.escaping import read_details
+from vision.formats.source import Source, malformed, numbered
+
+
+def read(source: Source) -> None:
+    with malformed("JSON of outlines"):
+        items = [item for document in _documents(source) for item in _items(document)]
+    for item, name in zip(items, numbered(source.name, len(items)), strict=True):
+        with source.specimen(name), malformed("JSON of outlines"):
+            _read_item(source, item, name)
+
+
+def _documents(source: Source) -> list[Any]:
+    try:
+        return [orjson.loads(source.text)]
+    except orjson.JSONDecodeError as error:
+        if source.member.suffix not in (".jsonl", ".ndjson") and "after document" not in error.msg:
+            raise InputError(f"line {error.lineno}, column {error.colno}: it is not valid JSON ({error.msg})") from None
+    documents = []
+    for number, line in enumerate(source.text.split("\n"), 1):
+        if line.strip():
+            with source.specimen(f"line {number}"), malformed("JSON"):
+                documents.append(orjson.loads(line))
+    return documents
+
+
+def _items(document: Any) -> list[Any]:
+    if isinstance(document, dict):
+        return list(document.get("curves", document.get("features", [document])))
+    return [document] if _is_points(document) else list(document)
+
+
+def _is_points(value: Any) -> bool:
+    """Whether a list is one curve, as pairs, as OpenCV's nested pairs or as objects with x and y."""
+    match value:
+        case [{"x": int() | float()}, *_] | [[int() | float(), *_], *_] | [[[int() | float(), _]], *_]:
+            return True
+    return False
+
+
+def _read_item(source: Source, item: Any, name: str) -> None:
+    match item:
+        case {"shapes": list()}:
+            labelme.read(source, item)
+        case {"annotations": list()}:
+            coco.read(source, item)
+        case {"segmentation": _}:
+            coco.read(source, {"annotations": [item]})
+        case {"type": str(), "geometry": _} | {"type": str(), "coordinates": _} | {"geometries": list()}:
+            geojson.read(source, item, name)
+        case {"points": points}:
+            source.add(_pairs(points), **read_details(item))
+        case list():
+            source.add(_pairs(item), name)
+        case _:
+            raise InputError('it is not GeoJSON, COCO, LabelMe or a curve such as {"points": [[0, 0], [4, 0], [0, 3]]}')
+
+
+def _pairs(points: list[Any]) -> list[Any]:
+    return [(point["x"], point["y"]) for point in points] if points and isinstance(points[0], dict) else points

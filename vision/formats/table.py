@@ -1,0 +1,73 @@
+"""A table's cells, column by column."""
+
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import numpy as np
+
+from vision.errors import InputError, LimitError
+from vision.formats.escaping import unguarded
+from vision.formats.numbers import cell_numbers, is_missing, is_number
+
+MAX_CELLS = 60_000_000
+
+
+@dataclass(frozen=True)
+class Table:
+    """Empty rows and comments are gone, and `lines` has the place in the file of each row that is left."""
+
+    header: list[str]
+    columns: list[tuple[str, ...]]
+    lines: np.ndarray
+    decimal: str
+
+    @classmethod
+    def of(cls, header: list[str], rows: list[list[str]], start: int, decimal: str) -> "Table":
+        kept = [
+            i for i in range(start, len(rows)) if (row := "".join(rows[i]).strip()) and not _is_comment(row, rows[i])
+        ]
+        if not kept:
+            raise InputError("it has no rows of coordinates")
+        if len(kept) * max(len(rows[index]) for index in kept) > MAX_CELLS:
+            raise LimitError(f"it has more than the limit of {MAX_CELLS:,} cells; split it")
+        columns = list(zip_longest(*(rows[index] for index in kept), fillvalue=""))
+        while not "".join(columns[-1]).strip():
+            columns.pop()
+        # R leaves the column of row names without a heading.
+        if len(header) == len(columns) - 1 and header and header[-1] and all(columns[-1]):
+            header = ["", *header]
+        header = (header + [""] * len(columns))[: len(columns)]
+        return cls(header, columns, np.array(kept) + 1, decimal)
+
+    def texts(self, column: int) -> list[str]:
+        tidy = {cell: unguarded(cell.strip()) for cell in set(self.columns[column])}
+        return [tidy[cell] for cell in self.columns[column]]
+
+    def numbers(self, columns: list[int]) -> np.ndarray:
+        """Shape (rows, columns), with NaN for whatever is not a number."""
+        cells = [cell for column in columns for cell in self.columns[column]]
+        return cell_numbers(cells, self.decimal).reshape(len(columns), -1).T
+
+    def numeric_columns(self) -> list[int]:
+        """The columns whose first cells are mostly numbers."""
+        samples = ([cell.strip() for cell in column[:12] if not is_missing(cell.strip())] for column in self.columns)
+        return [index for index, cells in enumerate(samples) if 2 * sum(map(is_number, cells)) > len(cells)]
+
+    def as_text(self) -> list[list[str]]:
+        """The rows under their header, if there is one."""
+        rows = [list(row) for row in zip(*map(self.texts, range(len(self.columns))), strict=True)]
+        return [self.header, *rows] if any(self.header) else rows
+
+    def fault(self, row: int, column: int) -> InputError:
+        cell = self.columns[column][row].strip()
+        what = f"{cell[:40]!r} is not a number" if cell else "a coordinate is missing"
+        return InputError(f"line {self.lines[row]}, column {column + 1}: {what}")
+
+
+def is_whole(values: np.ndarray) -> bool:
+    return bool((np.nan_to_num(values) % 1 == 0).all())
+
+
+def _is_comment(joined: str, row: list[str]) -> bool:
+    # A specimen may be called #12, and then numbers end its row.
+    return joined[0] == "#" and (row[0].strip() == "#" or len(row) < 3 or not is_number(row[-1].strip()))
