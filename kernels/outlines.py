@@ -124,3 +124,26 @@ def best_subset(z: np.ndarray, evenness: float, chosen: np.ndarray) -> None:
     chosen[chords] = last
     for chord in range(chords, 0, -1):
         chosen[chord - 1] = chosen[chord] - steps[chord, chosen[chord]]
+
+
+@inlined
+def _side(a: complex, b: complex, point: complex) -> float:
+    return (b - a).real * (point - a).imag - (b - a).imag * (point - a).real
+
+
+@kernel
+def untangle(ring: np.ndarray, most: int) -> int:
+    """Undo up to `most` crossings of a line, each by reversing the loop that it closes, and count them.
+
+    Every reversal shortens the line, so it ends up with none. The first and last points stay.
+    """
+    undone, before = 0, -1
+    while before < undone < most:
+        before = undone
+        for i in range(len(ring) - 3):
+            for j in range(i + 2, len(ring) - 1):
+                a, b, c, d = ring[i], ring[i + 1], ring[j], ring[j + 1]
+                if undone < most and _side(a, b, c) * _side(a, b, d) < 0 and _side(c, d, a) * _side(c, d, b) < 0:
+                    _reverse(ring, i + 1, j)
+                    undone += 1
+    return undone

@@ -18,9 +18,11 @@ def grammar_from_curve(
     z: np.ndarray, decomposition: Decomposition, *, closed: bool, resolution: int, shares: np.ndarray | None = None
 ) -> Grammar:
     """A symbol for each span of the polygon z, named by its vertices. Any may shorten to one segment, and the
-    smallest may lengthen. `shares` are the sides' parts of a parsed curve's points, and are equal by default.
+    smallest may lengthen. z may have a row for each of several corresponded polygons, whose mean is then taken.
+    `shares` are the sides' parts of a parsed curve's points, and are equal by default.
     """
-    segments = len(z) - (not closed)
+    z = np.atleast_2d(z)
+    segments = z.shape[1] - (not closed)
     cuts = sorted(decomposition)
     spans = {(a % segments, b - a) for cut in cuts for a, b in (cut[:2], cut[1:])}
     if not closed:
@@ -35,7 +37,9 @@ def grammar_from_curve(
         np.array([index.get((start % segments, end - start), NONE) for start, end in zip(*ends, strict=True)])
         for ends in ((a, c), (a, b), (b, c))
     )
-    p, q, r = (z[at % len(z)] for at in (a, b, c))
+    p, q, r = (z[:, at % z.shape[1]] for at in (a, b, c))
+    modes = shape_of(p, q, r).sum(axis=0) + np.array([0, 0, 1e-9])
+    modes /= np.linalg.norm(modes, axis=1, keepdims=True)
     inner, top, sides = parent != NONE, parent == NONE, np.flatnonzero(length == 1)
     # A side that lengthens with probability (m − 1)/(2m − 1) has m segments on average.
     mean = np.maximum(scale * resolution, 1.05)
@@ -46,16 +50,20 @@ def grammar_from_curve(
         left=np.r_[left[inner], sides],
         right=np.r_[right[inner], sides],
         probability=((1 - lexical) / np.bincount(lhs))[lhs],
-        midpoint=np.r_[midpoint_of(shape_of(p, q, r))[inner], np.full(len(sides), 0.5)],
+        midpoint=np.r_[midpoint_of(modes)[inner], np.full(len(sides), 0.5)],
         concentration=np.full(len(lhs), CONCENTRATION),
     )
     if closed:
         count = top.sum()
-        starts = Starts(np.zeros(count, int), left[top], right[top], np.full(count, 1 / count), np.angle(q - p)[top])
+        starts = Starts(np.zeros(count, int), left[top], right[top], np.full(count, 1 / count), _axis(p, q)[top])
     else:
-        starts = Starts(*np.array([[0], [0], [NONE]]), np.ones(1), np.angle(z[-1:] - z[0]))
+        starts = Starts(*np.array([[0], [0], [NONE]]), np.ones(1), _axis(z[:, :1], z[:, -1:]))
     names = tuple(f"{start}-{(start + size - 1) % segments + 1}" for start, size in index)
     return Grammar(names, lexical, bands_around(scale, length == 1), rules, starts, resolution=resolution)
+
+
+def _axis(p: np.ndarray, q: np.ndarray) -> np.ndarray:
+    return np.angle((q - p).sum(axis=0))
 
 
 def bands_around(scale: np.ndarray, lengthens: np.ndarray) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Which place on one outline is which on another (§2.10)."""

@@ -1,0 +1,60 @@
+"""New shapes drawn from a model, and each label's typical one."""
+
+import numpy as np
+
+from kernels.outlines import untangle
+from vision.curves.curve import Curve, as_pairs
+from vision.errors import InputError
+from vision.grammar.sampling import derive
+from vision.label_model import LabelModel
+from vision.model import ShapeModel
+
+SIZE = 100.0  # The root mean square distance of a drawn shape's points from its centre.
+TRIES = 6
+MOST_UNTANGLED_POINTS, MOST_CROSSINGS = 1000, 200
+
+
+def draw_samples(
+    model: ShapeModel, count: int, seed: int = 0, label: str | None = None, *, raw: bool = False
+) -> list[Curve]:
+    """Each label in turn, or the one given. `raw` gives the grammar's exact draws, which may cross themselves."""
+    labels = model.labels if label is None else [model.labels[model.label_index(label)]]
+    rng, chosen = np.random.default_rng(seed), [labels[index % len(labels)] for index in range(count)]
+    return [_curve(_draw(own, rng, raw), own, f"sample-{number}") for number, own in enumerate(chosen, 1)]
+
+
+def typical_shapes(model: ShapeModel) -> list[Curve]:
+    """The mean of each label's corresponded outlines, with its landmarks."""
+    return [_curve(label.atlas.typical, label, label.name or "typical", with_landmarks=True) for label in model.labels]
+
+
+def _draw(label: LabelModel, rng: np.random.Generator, raw: bool) -> np.ndarray:
+    """The least tangled of a few draws, untangled."""
+    grammar, best = label.grammar, None
+    for _ in range(TRIES):
+        z, _ = derive(grammar, rng)
+        if len(z) < 2 + grammar.closed:
+            continue
+        if raw or len(z) > MOST_UNTANGLED_POINTS:
+            return z
+        ring = np.append(z, z[: int(grammar.closed)])
+        crossings = untangle(ring, MOST_CROSSINGS)
+        if best is None or crossings < best[0]:
+            best = crossings, ring[: len(z)]
+        if not crossings:
+            break
+    if best is None:
+        raise InputError("the grammar's samples are almost all bare lines; make its binary rules more probable")
+    return best[1]
+
+
+def _curve(z: np.ndarray, label: LabelModel, name: str, *, with_landmarks: bool = False) -> Curve:
+    z = (z - z.mean()) * (SIZE / z.std())
+    landmarks = {}
+    if with_landmarks:
+        atlas = label.atlas
+        for mark, stations in atlas.landmark_stations().items():
+            points = np.interp(stations, atlas.stations, z, period=atlas.closed or None)
+            central = points[abs(points - points.mean()).argmin()]
+            landmarks[mark] = central.real, central.imag
+    return Curve(as_pairs(z), label.grammar.closed, name, label.name, landmarks)

@@ -1,0 +1,17 @@
+"""Running every kernel once, so that no request waits for the compiler."""
+
+import numpy as np
+
+from vision.curves.curve import Curve, as_pairs
+from vision.inference.parsing import ParseOptions, parse
+from vision.inference.samples import draw_samples
+from vision.learning.options import TrainingOptions
+from vision.learning.training import train
+
+
+def warm_up() -> None:
+    circle = np.exp(2j * np.pi * np.arange(12) / 12)
+    curves = [Curve(as_pairs(circle + circle.real * stretch), label=str(stretch > 1)) for stretch in (0, 0.5, 2, 3)]
+    model = train(curves, TrainingOptions(rounds=1))
+    parse(model, curves[:1], ParseOptions(sampling="optimal"))
+    draw_samples(model, 1)
