@@ -1,0 +1,1 @@
+"""Naming the label of a curve, from the grammars and from evidence that they cannot see."""

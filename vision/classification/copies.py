@@ -1,0 +1,43 @@
+"""Copies of a training curve that keep its label: bent a little, or as other people would have digitised it."""
+
+import cv2
+import numpy as np
+
+from vision.curves.curve import as_pairs
+from vision.curves.preparation import Outline, resample
+
+VERTICES = (40, 200)
+PIXELS = (70, 300)
+SUBPIXEL_BITS = 4
+BEND = 0.06
+
+
+def bent(outline: Outline, rng: np.random.Generator) -> np.ndarray:
+    """The curve under a small quadratic map of the plane: a stretch, a taper and a bow."""
+    z = outline.z
+    stretch, taper, bow = BEND * (rng.standard_normal(3) + 1j * rng.standard_normal(3))
+    return z + stretch * z.conj() + (taper * z + bow * z.conj()) * z / 2
+
+
+def as_polygon(outline: Outline, rng: np.random.Generator) -> np.ndarray:
+    """A few even points, as from a digitising tablet."""
+    count = _log_uniform(VERTICES, rng)
+    return outline.at((np.arange(count) + rng.random()) / count) if outline.closed else outline.resampled(count)
+
+
+def as_pixels(outline: Outline, rng: np.random.Generator) -> np.ndarray:
+    """The curve traced from a small picture."""
+    side = _log_uniform(PIXELS, rng)
+    z = outline.z * np.exp(2j * np.pi * rng.random())
+    z = z - complex(z.real.min(), z.imag.min())
+    z = z * side / as_pairs(z).max() + 2 + 2j
+    if not outline.closed:
+        return resample(z, 2 * side, False).round()
+    corners = (as_pairs(z) * 2**SUBPIXEL_BITS).round().astype(np.int32)
+    mask = cv2.fillPoly(np.zeros((side + 5, side + 5), np.uint8), [corners], (1,), shift=SUBPIXEL_BITS)
+    borders, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return max(borders, key=len)[::-1, 0] @ np.array([1, 1j])  # OpenCV traces from y towards x.
+
+
+def _log_uniform(bounds: tuple[int, int], rng: np.random.Generator) -> int:
+    return round(np.exp(rng.uniform(*np.log(bounds))))

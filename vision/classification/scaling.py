@@ -1,0 +1,45 @@
+"""From raw measures to features of one common scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vision.classification.codebook import FEATURES
+from vision.classification.views import STATISTICS
+
+SOFTENING = 0.3
+LEAST_SPREAD = 1e-3
+LIMIT = 4.0
+STATISTICS_WEIGHT = 1.6
+
+_WEIGHTS = np.r_[np.ones(FEATURES - STATISTICS), np.full(STATISTICS, STATISTICS_WEIGHT)]
+_WEIGHTS = (_WEIGHTS / np.linalg.norm(_WEIGHTS)).astype(np.float32)
+
+
+class Scaling(NamedTuple):
+    offset: np.ndarray  # Added to each distance before its logarithm is taken.
+    mean: np.ndarray
+    spread: np.ndarray
+
+    def features(self, measures: np.ndarray, handed: bool) -> np.ndarray:
+        """Measures of shape (..., 2, FEATURES) as features of shape (..., FEATURES), of about unit length."""
+        standard = (_logged(_one_hand(measures, handed), self.offset) - self.mean) / self.spread
+        return standard.clip(-LIMIT, LIMIT) * _WEIGHTS
+
+
+def learn_scaling(measures: np.ndarray, handed: bool) -> Scaling:
+    values = _one_hand(measures, handed)
+    offset = SOFTENING * values[:, :-STATISTICS].mean(axis=0) + np.float32(LEAST_SPREAD)
+    values = _logged(values, offset)
+    return Scaling(offset, values.mean(axis=0), values.std(axis=0) + np.float32(LEAST_SPREAD))
+
+
+def _one_hand(measures: np.ndarray, handed: bool) -> np.ndarray:
+    given = measures[..., 0, :].astype(np.float32)
+    return given if handed else np.minimum(given, measures[..., 1, :], out=given)
+
+
+def _logged(values: np.ndarray, offset: np.ndarray) -> np.ndarray:
+    """A close match says much more than a fair one, and a poor one hardly less."""
+    values[..., :-STATISTICS] = np.log(values[..., :-STATISTICS] + offset)
+    return values
