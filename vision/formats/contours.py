@@ -70,6 +70,6 @@ def _join_diagonals(signed: np.ndarray) -> None:
     own = signed > 0
     saddles = (own[:-1, :-1] == own[1:, 1:]) & (own[:-1, 1:] == own[1:, :-1]) & (own[:-1, :-1] != own[:-1, 1:])
     rows, columns = np.nonzero(saddles)
-    corners = rows[:, None] + [0, 0, 1, 1], columns[:, None] + [0, 1, 0, 1]
+    corners = np.add.outer(rows, [0, 0, 1, 1]), np.add.outer(columns, [0, 1, 0, 1])
     values = signed[corners]
     np.maximum.at(signed, corners, np.where(values > 0, -1.001 * values.min(axis=1, keepdims=True), values))

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from ezdxf import DXFError, path, recover
 from ezdxf.document import Drawing
-from ezdxf.entities import DXFGraphic, DXFPolygon, Insert
+from ezdxf.entities import DXFGraphic, Insert
+from ezdxf.entities.polygon import DXFPolygon
 from ezdxf.lldxf.tagger import binary_tags_loader
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components

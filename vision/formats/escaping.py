@@ -42,13 +42,10 @@ def read_details(details: str | dict[str, Any]) -> dict[str, Any]:
             "label": text_or_none(fields.get("label")),
             "closed": closed,
             "scale": None if fields.get("scale") is None else float(fields["scale"]),
-            "landmarks": {
-                text_or_none(name): (float(x), float(y)) for name, (x, y) in (fields.get("landmarks") or {}).items()
-            },
+            "landmarks": {str(name): (float(x), float(y)) for name, (x, y) in (fields.get("landmarks") or {}).items()},
             "verbatim": True,
         }
 
 
 def text_or_none(value: object) -> str | None:
-    """A JSON value as text that can be stored: half of a surrogate pair cannot."""
-    return None if value is None else str(value).encode(errors="replace").decode()
+    return None if value is None else str(value)

@@ -36,7 +36,7 @@ def read(source: Source) -> None:
 def _points(roi: ImagejRoi) -> np.ndarray:
     if roi.roitype not in (ROI_TYPE.RECT, ROI_TYPE.OVAL):
         return np.array(roi.coordinates(), float)
-    box: tuple[float, ...] = (roi.left, roi.top, roi.right, roi.bottom)
+    box: tuple[float, float, float, float] = (roi.left, roi.top, roi.right, roi.bottom)
     if roi.subpixelrect:
         box = (roi.xd, roi.yd, roi.xd + roi.widthd, roi.yd + roi.heightd)
     if roi.roitype == ROI_TYPE.OVAL:

@@ -1,8 +1,7 @@
 """JSON and JSON Lines: our own curves and bare lists of points here, and the other dialects by their modules."""
 
+import json
 from typing import Any
-
-import orjson
 
 from vision.errors import InputError
 from vision.formats import coco, geojson, labelme
@@ -20,21 +19,21 @@ def read(source: Source) -> None:
 
 def _documents(source: Source) -> list[Any]:
     try:
-        return [orjson.loads(source.text)]
-    except orjson.JSONDecodeError as error:
-        if source.member.suffix not in (".jsonl", ".ndjson") and "after document" not in error.msg:
+        return [json.loads(source.text)]
+    except json.JSONDecodeError as error:
+        if source.member.suffix not in (".jsonl", ".ndjson") and error.msg != "Extra data":
             raise InputError(f"line {error.lineno}, column {error.colno}: it is not valid JSON ({error.msg})") from None
     documents = []
     for number, line in enumerate(source.text.split("\n"), 1):
         if line.strip():
             with source.specimen(f"line {number}"), malformed("JSON"):
-                documents.append(orjson.loads(line))
+                documents.append(json.loads(line))
     return documents
 
 
 def _items(document: Any) -> list[Any]:
     if isinstance(document, dict):
-        return list(document.get("curves", document.get("features", [document])))
+        return next((list(document[key]) for key in ("curves", "features") if key in document), [document])
     return [document] if _is_points(document) else list(document)
 
 

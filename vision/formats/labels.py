@@ -1,22 +1,27 @@
 """Where a curve's label comes from: a table that came with it, its file, its folder or its name."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from vision.errors import InputError
 from vision.formats.columns import label_column
-from vision.formats.source import Source
+from vision.formats.source import Source, storable
 
 
 def label_of(source: Source, name: str | None, stated: str | None) -> str | None:
+    return storable(_chosen_label(source, name, stated) or "") or None
+
+
+def _chosen_label(source: Source, name: str | None, stated: str | None) -> str | None:
     match source.options.labels_from:
         case "folder":
             return source.member.folder
         case "file":
             return source.member.path.stem
         case "name":
-            return _bare(PurePosixPath((name or "").split("#")[0]).name).rstrip("0123456789").rstrip(" _-.") or None
+            return _bare(PurePosixPath((name or "").split("#")[0]).name).rstrip("0123456789").rstrip(" _-.")
         case _:
             return stated or source.member.folder
 
@@ -64,7 +69,7 @@ def _column_of_labels(source: Source, header: list[str], named: int) -> int:
 
 def _keys(name: str) -> list[str]:
     """A name as a table may spell it, the most exact first: with or without its folders and its extension."""
-    whole = name.replace("\\", "/").casefold()
+    whole = unicodedata.normalize("NFKC", name).replace("\\", "/").casefold()
     last = whole.rpartition("/")[2]
     return [key for key in (whole, _bare(whole), last, _bare(last)) if key]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import mode
 
 import numpy as np
 
@@ -16,10 +17,10 @@ TRUTHS = dict.fromkeys(("true", "t", "1", "yes", "y", "closed", "wahr", "vrai"),
 TRUTHS |= dict.fromkeys(("false", "f", "0", "no", "n", "open", "falsch", "faux"), False)
 
 
-def is_headed(table: Table) -> bool:
-    x_columns = sum(axis_column([heading], "x") is not None for heading in table.header)
-    y_columns = sum(axis_column([heading], "y") is not None for heading in table.header)
-    return 0 < min(x_columns, y_columns) < 3 and len({*table.header}) > 1 and table.header.count("x") < 2
+def is_headed(header: Sequence[str]) -> bool:
+    if axis_column(header, "x") is None or axis_column(header, "y") is None:
+        return False
+    return [heading.casefold() for heading in header].count("y") < 2
 
 
 def read(source: Source, table: Table) -> None:
@@ -35,16 +36,17 @@ class _Reader:
         self.axes = _axes(table)
         self.xy = table.numbers(self.axes)
         others = [column for column in range(len(table.columns)) if column not in self.axes]
-        self.cells = {column: _filled_down(table.texts(column)) for column in others}
+        self.cells = {column: table.texts(column) for column in others}
         self.closed, self.scale, self.landmark = (self._headed([kind]) for kind in ("closed", "scale", "landmark"))
         self.label = label_column(table.header, source.options.label_column)
         self.order = self._headed(ORDERS)
-        if self.order is not None:
-            self.cells[self.order] = table.texts(self.order)
-        if self.landmark is not None:
-            self.cells[self.landmark] = table.texts(self.landmark)
         self.positions = None if self.order is None else table.numbers([self.order])[:, 0]
         self.depth = None if (z := axis_column(table.header, "z")) is None else table.numbers([z])[:, 0]
+        # Our own files number their curves, so that names need not be there, nor differ.
+        self.number, self.name = self._headed(["curve"]), self._headed(["name"])
+        self.ours = None not in (self.number, self.name, self.closed, self.scale)
+        for column in () if self.ours else set(others) - {self.order, self.landmark}:
+            self.cells[column] = _filled_down(self.cells[column])
         self.names = self._name_columns([c for c in others if c not in (self.closed, self.scale, self.label, z)])
 
     def _headed(self, kinds: Sequence[str]) -> int | None:
@@ -52,6 +54,8 @@ class _Reader:
 
     def _name_columns(self, candidates: list[int]) -> list[int]:
         """The columns that tell one curve from another. An `id` may as well number the points, so the cells decide."""
+        if self.ours and self.number is not None:
+            return [self.number]
         rows = len(self.xy)
         runs = {c: 1 + sum(map(str.__ne__, self.cells[c], self.cells[c][1:])) for c in candidates}
         distinct = {c: len(set(self.cells[c])) for c in candidates}
@@ -61,7 +65,9 @@ class _Reader:
             for column in columns_of(self.table.header, NAMES)
             if column in runs and (distinct if by_point else runs)[column] <= rows / 2
         ]
-        unnamed = [c for c in candidates if c not in (self.order, self.landmark) and runs[c] == distinct[c] <= rows / 2]
+        unnamed = [
+            c for c in candidates if c not in (self.order, self.landmark) and 1 < runs[c] == distinct[c] <= rows / 2
+        ]
         if self.order is None:
             counters = (self.table.numbers([c])[:, 0] for c in candidates if runs[c] > rows / 2)
             self.positions = next((values for values in counters if _counts(values) and _restarts(values)), None)
@@ -69,7 +75,10 @@ class _Reader:
 
     def curves(self) -> list[np.ndarray]:
         """The rows of each curve, in the order of its points."""
-        keys = [self.cells[column] for column in (*self.names, self.label) if column in self.cells]
+        keys = [self.cells[column] for column in self.names]
+        if self.label in self.cells:
+            # Names may repeat from label to label, but a slip in one cell should not cut a curve in two.
+            keys.append([label.casefold().rstrip(".") for label in self.cells[self.label]])
         groups: dict[tuple[str, ...], list[int]] = {}
         blank = np.isnan(self.xy).all(axis=1).tolist()
         for row, key in enumerate(zip(*keys, strict=True) if keys else [()] * len(self.xy)):
@@ -101,9 +110,7 @@ class _Reader:
 
     def add(self, rows: np.ndarray, fallback: str) -> None:
         names = [self.cells[column][rows[0]] for column in self.names]
-        # Our own files number their curves, so that names need not be there, nor differ.
-        ours = self.table.header[:2] == ["curve", "name"] and self.closed is not None
-        name = (self._cell(1, rows) or None) if ours else "/".join(filter(None, names)) or fallback
+        name = (self._cell(self.name, rows) or None) if self.ours else "/".join(filter(None, names)) or fallback
         with self.source.specimen(name or fallback):
             if len(bad := np.argwhere(np.isnan(self.xy[rows]))):
                 raise self.table.fault(rows[bad[0, 0]], self.axes[bad[0, 1]])
@@ -119,11 +126,12 @@ class _Reader:
                 landmarks={mark: (float(self.xy[row, 0]), float(self.xy[row, 1])) for mark, row in marks.items()},
                 scale=_scale(scale) if scaled else None,
                 aliases=names,
-                verbatim=ours,
+                verbatim=self.ours,
             )
 
     def _cell(self, column: int | None, rows: np.ndarray) -> str:
-        return self.cells[column][rows[0]] if column is not None and column in self.cells else ""
+        """What a curve's first rows say in a column."""
+        return mode(self.cells[column][row] for row in rows[:3]) if column is not None and column in self.cells else ""
 
     def _landmark_rows(self, rows: np.ndarray) -> dict[str, int]:
         """The rows that have a landmark's name in place of a point's number."""

@@ -30,7 +30,7 @@ def read(source: Source) -> None:
         values = words(" ".join(tokens))
     if len(values) > rows * columns:
         raise InputError(f"`{header[0]}` promises {rows * columns:,} numbers, and the file has {len(values):,}")
-    absent = strict_numbers(words(header[5]))[:1] if header[5] else []
+    absent = strict_numbers(words(header[5] or ""))
     # Two columns are one specimen, a point a row.
     if columns == 2:
         rows, columns, names = 1, 2 * rows, []

@@ -34,7 +34,7 @@ def words(text: str) -> list[str]:
 def strict_numbers(values: Sequence[str]) -> np.ndarray:
     """The values, with NaN for a missing one. Any other word is an error."""
     numbers = _floats(values)
-    for index in np.flatnonzero(np.isnan(numbers)):
+    for index in np.flatnonzero(np.isnan(numbers)).tolist():
         if not is_missing(values[index]):
             raise InputError(f"{values[index][:40]!r} is not a number")
     return numbers

@@ -20,6 +20,8 @@ __all__ = ["ImageFile", "ReadOptions", "read_curves", "read_images"]
 
 # Each reader is a module with a `read(source)`, imported on first use because some of their libraries load slowly.
 BY_SUFFIX = {".tps": "tps", ".nts": "nts", ".dta": "nts", ".chc": "chain_codes", ".roi": "imagej", ".dxf": "dxf"}
+BY_SUFFIX |= {".csv": "tables", ".tsv": "tables", ".svg": "svg", ".svgz": "svg"}
+BY_SUFFIX |= dict.fromkeys((".geojson", ".json", ".jsonl", ".ndjson"), "json_files")
 BY_SIGNATURE = {
     "tracing": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP",
     "imagej": rb"Iout",
@@ -30,10 +32,7 @@ BY_OPENING = {
     "json_files": r"\A\s*(\{|\[\s*[\[{\]])",
     "tps": r"(?im)^[ \t]*LM3?[ \t]*=[ \t]*\d",
 }
-TABLE_SUFFIXES = {"", ".asc", ".coo", ".csv", ".dat", ".pts", ".tab", ".tsv", ".txt", ".xy"}
-TEXT_SUFFIXES = {".svg": "svg", ".svgz": "svg"} | dict.fromkeys(
-    (".geojson", ".json", ".jsonl", ".ndjson"), "json_files"
-)
+TABLE_SUFFIXES = {"", ".asc", ".coo", ".dat", ".pts", ".tab", ".txt", ".xy"}
 FORMATS = "TPS, NTS, CHC, CSV or text, ImageJ ROI, SVG, DXF, JSON, GeoJSON, COCO, LabelMe, a mask or a scan"
 
 
@@ -116,13 +115,13 @@ def _reader_of(source: Source) -> str:
             return reader
     if suffix in IMAGE_SUFFIXES:
         return "tracing"
-    if reader_name := BY_SUFFIX.get(suffix) or TEXT_SUFFIXES.get(suffix):
+    if reader_name := BY_SUFFIX.get(suffix):
         return reader_name
     opening = source.text[:4096]
     for reader, pattern in BY_OPENING.items():
         if re.search(pattern, opening):
             return reader
-    if "\0" in opening or not (suffix in TABLE_SUFFIXES or re.search(r"(?m)^[-\d.]+[\s,;]+[-\d.]+\s*$", opening)):
+    if not (suffix in TABLE_SUFFIXES or re.search(r"(?m)^[-\d.]+[\s,;]+[-\d.]+\s*$", opening)):
         raise InputError(f"it is not a kind of file that holds outlines; send {FORMATS}")
     return "tables"
 

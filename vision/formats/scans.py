@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from scipy import ndimage
 
 from vision.errors import InputError
 
@@ -107,12 +108,12 @@ def _square(side: int) -> np.ndarray:
 
 def _clear_scanner_edges(field: np.ndarray) -> None:
     """Clears the thin strips that a scanner's lid or the paper's edge leaves along the frame."""
-    inside = (field > 0).view(np.uint8)
+    inside = field > 0
     if not frame_of(inside).any():
         return
     depth = max(2, round(THIN * min(field.shape)))
-    count, regions = cv2.connectedComponents(inside)
-    strips = np.zeros(count, bool)
+    regions, count = ndimage.label(inside, np.ones((3, 3)))
+    strips = np.zeros(count + 1, bool)
     strips[frame_of(regions)] = True
     strips[regions[depth:-depth, depth:-depth]] = False
-    field[strips[regions] & (field > 0)] = -1
+    field[strips[regions] & inside] = -1

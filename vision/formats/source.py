@@ -1,5 +1,6 @@
 """One file being read: its content, and what its reader has found and left out."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -67,7 +68,9 @@ class Source:
 
     @cached_property
     def text(self) -> str:
-        return UnicodeDammit(self.content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        """With plain line ends, and without the padding and end mark that old programs leave."""
+        text = UnicodeDammit(self.content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
 
     def release(self) -> None:
         """Lets go of the content, once it is read."""
@@ -98,7 +101,9 @@ class Source:
             if scale is not None and not 0 < scale < MAX_COORDINATE:
                 scale = None
             self.budget.spend(1, len(points))
-            self.found.append(Found(Curve(points, closed, name, label or None, landmarks or {}, scale), aliases, gap))
+            marks = {storable(mark): place for mark, place in (landmarks or {}).items()}
+            curve = Curve(points, closed, name and storable(name), storable(label or "") or None, marks, scale)
+            self.found.append(Found(curve, aliases, gap))
 
     def add_parts(
         self, parts: Sequence[tuple[np.ndarray, bool]], name: str, *, aliases: Sequence[str] = (), **details: Any
@@ -118,7 +123,7 @@ class Source:
 
     def skip(self, name: str, reason: str) -> None:
         self.budget.spend(1)
-        self.skipped.append(Skipped(self._located(name), reason))
+        self.skipped.append(Skipped(storable(self._located(name)), storable(reason)))
 
     def skip_holes(self, name: str, count: int) -> None:
         if count:
@@ -150,6 +155,11 @@ def malformed(what: str) -> Iterator[None]:
     except (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError) as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
         raise InputError(f"it is not well-formed {what} ({detail})") from None
+
+
+def storable(text: str) -> str:
+    """Text that any database takes, with accents composed, so that a Mac's folder and a typed label agree."""
+    return unicodedata.normalize("NFC", text.encode(errors="replace").decode().replace("\0", ""))
 
 
 def numbered(name: str, count: int) -> list[str]:

@@ -19,6 +19,7 @@ MAX_ATTRIBUTE_BYTES = 32 << 20
 SVG = "{http://www.w3.org/2000/svg}"
 XLINK_HREF = "{http://www.w3.org/1999/xlink}href"
 INKSCAPE_LABEL = "{http://www.inkscape.org/namespaces/inkscape}label"
+PATH_DATA = "data-path"
 MILLIMETRES = {"mm": 1, "cm": 10, "in": 25.4, "pt": 25.4 / 72, "pc": 25.4 / 6}
 # Illustrator declares its namespaces as entities. These are the only ones allowed.
 NAMESPACE_ENTITY = re.compile(r'<!ENTITY (ns_\w{1,30}) "(http://(?:ns\.adobe\.com|www\.w3\.org)/[\w./-]{1,60})">')
@@ -30,9 +31,15 @@ def read(source: Source) -> None:
     with malformed("SVG"):
         page, scale = _to_user_units(root)
         _hide_templates(root)
-        drawing = svgelements.SVG.parse(io.BytesIO(tostring(root)), reify=False, on_error="raise")
+        _set_paths_aside(root)
+        try:
+            drawing = svgelements.SVG.parse(io.BytesIO(tostring(root)), reify=False)
+        except ParseError as error:
+            raise ValueError(error) from None
         shapes = [element for element in drawing.elements() if isinstance(element, svgelements.Shape)]
     pictures = sum(_tag(element) == "image" for element in root.iter())
+    if any(f"data-{MARK}" in shape.values for shape in shapes):
+        shapes = [shape for shape in shapes if not isinstance(shape, svgelements.Rect)]
     for number, shape in enumerate(shapes, 1):
         own = shape.values["attributes"]
         name = own.get(INKSCAPE_LABEL) or shape.id or (source.name if len(shapes) == 1 else f"{source.name}#{number}")
@@ -111,9 +118,22 @@ def _hide_templates(root: Element) -> None:
         element.append(template)
 
 
+def _set_paths_aside(root: Element) -> None:
+    """svgelements keeps the start of a broken path or gives up on the file, so each path is parsed by itself later."""
+    for element in root.iter():
+        if _tag(element) == "path":
+            element.attrib.update({PATH_DATA: element.get("d", ""), "d": "M0 0L1 1"})
+
+
 def _parts(shape: svgelements.Shape) -> list[tuple[np.ndarray, bool]]:
     """Flattened before it is transformed, which is exact for arcs under any skew or reflection."""
-    segments = list(shape.segments(transformed=False))
+    outline = shape
+    if isinstance(shape, svgelements.Path):
+        try:
+            outline = svgelements.Path(shape.values[PATH_DATA])
+        except ValueError:
+            raise InputError("its path data is incomplete or has a stray character") from None
+    segments = list(outline.segments(transformed=False))
     along = np.linspace(0, 1, int(np.clip(20_000 // max(len(segments), 1), 2, 24)) + 1)[1:]
     subpaths: list[list[tuple[float, float]]] = []
     closed: set[int] = set()

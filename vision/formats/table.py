@@ -1,5 +1,6 @@
 """A table's cells, column by column."""
 
+import re
 from dataclasses import dataclass
 from itertools import zip_longest
 
@@ -8,6 +9,7 @@ import numpy as np
 from vision.errors import InputError, LimitError
 from vision.formats.escaping import unguarded
 from vision.formats.numbers import cell_numbers, is_missing, is_number
+from vision.formats.source import storable
 
 MAX_CELLS = 60_000_000
 
@@ -23,9 +25,7 @@ class Table:
 
     @classmethod
     def of(cls, header: list[str], rows: list[list[str]], start: int, decimal: str) -> "Table":
-        kept = [
-            i for i in range(start, len(rows)) if (row := "".join(rows[i]).strip()) and not _is_comment(row, rows[i])
-        ]
+        kept = [index for index in range(start, len(rows)) if has_data(rows[index])]
         if not kept:
             raise InputError("it has no rows of coordinates")
         if len(kept) * max(len(rows[index]) for index in kept) > MAX_CELLS:
@@ -40,7 +40,7 @@ class Table:
         return cls(header, columns, np.array(kept) + 1, decimal)
 
     def texts(self, column: int) -> list[str]:
-        tidy = {cell: unguarded(cell.strip()) for cell in set(self.columns[column])}
+        tidy = {cell: unguarded(storable(cell.replace("\u00a0", " ").strip())) for cell in set(self.columns[column])}
         return [tidy[cell] for cell in self.columns[column]]
 
     def numbers(self, columns: list[int]) -> np.ndarray:
@@ -68,6 +68,10 @@ def is_whole(values: np.ndarray) -> bool:
     return bool((np.nan_to_num(values) % 1 == 0).all())
 
 
-def _is_comment(joined: str, row: list[str]) -> bool:
-    # A specimen may be called #12, and then numbers end its row.
-    return joined[0] == "#" and (row[0].strip() == "#" or len(row) < 3 or not is_number(row[-1].strip()))
+def has_data(row: list[str]) -> bool:
+    """Whether a row is neither empty nor a comment."""
+    joined = "".join(row).strip()
+    # A specimen may be called #12, and a spreadsheet's errors look like #DIV/0!. Numbers end their rows.
+    if not joined.startswith("#") or re.match(r"#[A-Z/0]+[!?]|#N/A", joined):
+        return bool(joined)
+    return row[0].strip() != "#" and len(row) > 2 and is_number(row[-1].strip())

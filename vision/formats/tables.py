@@ -5,105 +5,103 @@ import io
 import re
 from collections import Counter
 from itertools import islice
+from statistics import mode
 
 from vision.errors import InputError, LimitError
 from vision.formats import long_tables, wide_tables
-from vision.formats.columns import LABELS, NAMES, axis_column, columns_of, label_column
-from vision.formats.numbers import RUN_TOGETHER, is_missing, is_number
+from vision.formats.columns import LABELS, NAMES, columns_of, label_column
+from vision.formats.numbers import is_number
 from vision.formats.source import Source
-from vision.formats.table import Table
+from vision.formats.table import Table, has_data
 
 DELIMITERS = "\t;|, "
 SAMPLE_ROWS = 60
 MAX_ROWS = 10_000_000
 MOST_LONG_NUMBERS = 5
+SAMPLE_CHARACTERS = 1_000_000
+# Only between decimals, since a name such as 12-3 is one word.
+DECIMALS_RUN_TOGETHER = re.compile(r"(\.\d+)-(?=\d*\.\d)")
 
 
 def read(source: Source) -> None:
-    text = source.text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    if text.count("\n") > MAX_ROWS:
+    if source.text.count("\n") > MAX_ROWS:
         raise LimitError(f"it has more than the limit of {MAX_ROWS:,} lines; split it")
-    delimiter = max(DELIMITERS, key=lambda candidate: _fit(text, candidate))
-    sample = _rows(_prepared(text, delimiter, sample=True), delimiter, strip=True)
-    header, start = _header(sample)
-    if start >= len(sample):
-        raise InputError("it has no rows of coordinates")
-    rows = _rows(_prepared(text, delimiter, sample=False), delimiter)
+    opening = "".join(islice(io.StringIO(source.text[:SAMPLE_CHARACTERS]), SAMPLE_ROWS))
+    delimiter = max(DELIMITERS, key=lambda candidate: _fit(opening, candidate))
+    rows = _rows(source.text, delimiter)
+    header, start = _header(_stripped(rows[:SAMPLE_ROWS]))
     table = Table.of(header, rows, start, source.options.decimal)
-    numeric = table.numeric_columns()
     layout = source.options.layout
-    if layout == "auto" and long_tables.is_headed(table):
-        layout = "long"
-    if layout == "auto" and not wide_tables.is_headed(table) and _holds_labels(source, table, len(numeric)):
-        source.table = table.as_text()
-    elif layout == "long" or (
-        layout == "auto" and len(numeric) <= MOST_LONG_NUMBERS and not wide_tables.is_headed(table)
-    ):
+    if layout == "long" or (layout == "auto" and long_tables.is_headed(table.header)):
         long_tables.read(source, table)
-    else:
+    elif layout != "auto" or wide_tables.is_headed(table.header):
         wide_tables.read(source, table)
+    elif _holds_labels(source, table, numeric := len(table.numeric_columns())):
+        source.table = table.as_text()
+    else:
+        (long_tables if numeric <= MOST_LONG_NUMBERS else wide_tables).read(source, table)
 
 
-def _prepared(text: str, delimiter: str, *, sample: bool) -> str:
-    if sample:
-        text = "".join(islice(io.StringIO(text[:4_000_000]), SAMPLE_ROWS))
+def _rows(text: str, delimiter: str) -> list[list[str]]:
     if delimiter == " ":
-        text = re.sub(r"(?m)^ +", "", text.replace("\t", " ")) if "\t" in text or "\n " in f"\n{text}" else text
-        # Only between decimals, since a name such as 12-3 is one word.
-        text = re.sub(r"(\.\d+)" + RUN_TOGETHER.pattern + r"(?=\d*\.\d)", r"\1 -", text) if "-" in text else text
-    return text
-
-
-def _rows(text: str, delimiter: str, *, strip: bool = False) -> list[list[str]]:
+        text = DECIMALS_RUN_TOGETHER.sub(r"\1 -", text.replace("\t", " "))
     try:
-        rows = list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+        return list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
         raise InputError(f"it is not a table ({error}); look for a quotation mark that is never closed") from None
-    return [[cell.strip() for cell in row] for row in rows] if strip else rows
 
 
-def _fit(text: str, delimiter: str) -> tuple[bool, float]:
-    """Whether the delimiter splits most rows, and the share of their cells that it leaves as numbers."""
+def _stripped(rows: list[list[str]]) -> list[list[str]]:
+    return [[cell.strip() for cell in row] for row in rows]
+
+
+def _fit(text: str, delimiter: str) -> float:
+    """How well a delimiter splits the rows: into several cells, evenly, and into numbers."""
     try:
-        rows = _rows(_prepared(text, delimiter, sample=True), delimiter, strip=True)
+        rows = list(filter(has_data, _rows(text, delimiter)))
     except InputError:
-        return False, -1
-    rows = [row for row in rows if any(row) and not row[0].startswith("#")]
+        return -1
     split = [row for row in rows if len(row) > 1]
-    cells = [cell for row in split for cell in row[:40] if cell]
-    share = sum(map(is_number, cells)) / max(len(cells), 1)
+    if 2 * len(split) < len(rows) or not split:
+        return 0
+    cells = [cell for row in _stripped([row[:40] for row in split]) for cell in row if cell]
+    even = Counter(map(len, split)).most_common(1)[0][1] / len(rows)
     # Names have spaces and commas in them, and never tabs, so the rarer marks win a close call.
-    return 2 * len(split) >= len(rows) > 0, share + {" ": 0, ",": 0.15}.get(delimiter, 0.3)
+    return sum(map(is_number, cells)) / max(len(cells), 1) + even / 2 + {" ": 0, ",": 0.15}.get(delimiter, 0.3)
 
 
 def _header(rows: list[list[str]]) -> tuple[list[str], int]:
     """The header, which may be empty, and the first row of data. Titles and notes above them are passed over."""
     counts = [sum(map(is_number, row)) for row in rows]
     for index, row in enumerate(rows):
-        if axis_column(row, "x") is not None and axis_column(row, "y") is not None and not counts[index]:
-            return row[1:] if row[0] in ("#", "%") and _wider(row, rows[index + 1 :]) else row, index + 1
-    filled = [index for index, row in enumerate(rows) if any(row) and not row[0].startswith("#")]
+        if not counts[index] and (long_tables.is_headed(row) or wide_tables.is_headed(row)):
+            marked = row[0] in ("#", "%") and len(row) > len(rows[-1])
+            return row[1:] if marked else row, index + 1
+    filled = [index for index, row in enumerate(rows) if has_data(row)]
     if not filled:
         return [], len(rows)
     widths = [sum(map(bool, row)) for row in rows]
-    usual_width = Counter(widths[index] for index in reversed(filled)).most_common(1)[0][0]
-    usual_count = Counter(counts[index] for index in reversed(filled)).most_common(1)[0][0]
+    usual_width, usual_count = (mode(values[index] for index in reversed(filled)) for values in (widths, counts))
     full = [index for index in filled if widths[index] >= min(usual_width, max(2, usual_width // 2))]
     if usual_count < 2:
         first = next((i for i in full if columns_of(rows[i], LABELS + NAMES) and not counts[i]), full[0])
         return (rows[first], first + 1) if counts[first] < usual_count else ([], first)
-    first = next(index for index in filled if counts[index] >= min(usual_count, max(2, usual_count // 4)))
-    # pandas heads unnamed columns 0, 1, 2...
-    if len(numbers := [cell for cell in rows[first] if cell]) > 1 and numbers == list(map(str, range(len(numbers)))):
-        later = [cell for index in filled if index > first for cell in rows[index]]
-        if not rows[first][0] or len(numbers) > 3 or any("." in cell for cell in later):
-            return rows[first], first + 1
+    first = next(index for index in filled if counts[index] >= max(2, usual_count // 4))
+    if _counts_columns(rows[first], rows[first + 1 :]):
+        return rows[first], first + 1
+    # A first point with one bad coordinate is not a title.
+    if usual_width == 2 and first and counts[first - 1] == 1 and len(rows[first - 1]) == len(rows[first]):
+        return [], first - 1
     above = [index for index in full if index < first and len(rows[index]) >= len(rows[first]) - 1]
-    return (rows[above[-1]] if above and not all(map(is_missing, rows[above[-1]])) else []), first
+    return (rows[above[-1]] if above else []), first
 
 
-def _wider(row: list[str], below: list[list[str]]) -> bool:
-    return len(row) > max(map(len, below), default=0)
+def _counts_columns(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row is the 0, 1, 2... with which pandas heads unnamed columns."""
+    numbers = list(filter(None, row))
+    if numbers != list(map(str, range(len(numbers)))):
+        return False
+    return not row[0] or len(numbers) > 3 or (len(numbers) == 2 and all("." in "".join(row) for row in below if row))
 
 
 def _holds_labels(source: Source, table: Table, numeric: int) -> bool:

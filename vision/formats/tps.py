@@ -48,7 +48,7 @@ def read(source: Source) -> None:
 
 
 def _specimens(source: Source) -> list[Specimen]:
-    pieces = KEY.split("\n" + source.text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a"))
+    pieces = KEY.split("\n" + source.text)
     specimens: list[Specimen] = []
     line, in_outlines = pieces[0].count("\n") + 1, False
     for key, value, body in zip(map(str.upper, pieces[1::3]), map(str.strip, pieces[2::3]), pieces[3::3], strict=True):

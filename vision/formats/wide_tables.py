@@ -7,7 +7,7 @@ import numpy as np
 
 from vision.errors import InputError
 from vision.formats.columns import NAMES, columns_of, label_column
-from vision.formats.geometry import openness
+from vision.formats.geometry import openness, steps
 from vision.formats.numbers import is_missing
 from vision.formats.source import Source, numbered
 from vision.formats.table import Table, is_whole
@@ -18,8 +18,8 @@ DOWN_COLUMNS = {"xyxy-columns": "xyxy", "xxyy-columns": "xxyy", "column-pairs": 
 ENOUGH = 8
 
 
-def is_headed(table: Table) -> bool:
-    return len(_headed_pairs(table.header)) >= 2
+def is_headed(header: Sequence[str]) -> bool:
+    return len(_headed_pairs(header)) >= 2
 
 
 def read(source: Source, table: Table) -> None:
@@ -48,6 +48,8 @@ def read(source: Source, table: Table) -> None:
         else:
             name, label = names[row] or fallback, labels[row]
         with source.specimen(name):
+            if name.casefold() in ("total", "totals", "sum"):
+                raise InputError("it is a row of totals, not an outline")
             source.add(_points(table, columns, values, cells), name, label=label)
 
 
@@ -72,14 +74,19 @@ def _coordinate_columns(table: Table) -> list[int]:
         columns = [column for column in columns if column not in described]
     if len(columns) < 4:
         return columns
-    values = table.numbers(columns)
-    leading = next((index for index in range(4) if not is_whole(values[:, index])), None)
-    if leading is None or len(values) < 2:
-        numbers_rows = len(values) > 1 and (np.diff(values[:, 0]) == 1).all()
-        return columns[1:] if len(columns) % 2 and (numbers_rows or len(values) < len(columns)) else columns
-    # A first point that was moved to the origin is whole too.
-    constant = leading and not np.ptp(values[:, :leading], axis=0).any()
-    return columns[min(leading, len(columns) % 2) if constant else leading :]
+    first = table.numbers(columns[:1])[:, 0]
+    if len(columns) % 2:
+        return columns[1:] if is_whole(first) and len(first) > 1 else columns
+    return (
+        columns[2:]
+        if len(first) > 2 and (np.diff(first) == 1).all() and _has_fractions_after(table, columns)
+        else columns
+    )
+
+
+def _has_fractions_after(table: Table, columns: list[int]) -> bool:
+    """Whether two columns of whole numbers stand before coordinates that are not whole."""
+    return is_whole(table.numbers(columns[:2])) and not is_whole(table.numbers(columns[2:4]))
 
 
 def _layout(values: np.ndarray, *, headed: bool) -> str:
@@ -90,7 +97,7 @@ def _layout(values: np.ndarray, *, headed: bool) -> str:
     else:
         likely = {
             "xyxy": across < 0.9,
-            "xxyy": across > 1.2 and not (many and down > across + 0.3),
+            "xxyy": across > 1.2 and values.shape[1] >= 2 * ENOUGH and not (many and down > across + 0.3),
             "row-pairs": across > 1.2 and (len(values) == 2 or down < 0.9),
             "xyxy-columns": many and down < 0.5,
             "xxyy-columns": many and down > 1.2 and 0.9 <= across < down + 0.3,
@@ -98,8 +105,9 @@ def _layout(values: np.ndarray, *, headed: bool) -> str:
         }
     readings = {layout: _sample(values, layout) for layout, possible in likely.items() if possible}
     layouts = [layout for layout, curves in readings.items() if curves]
-    if len(layouts) > 1:
-        layouts = [name for name in layouts if np.median([openness(c) for c in readings[name]]) < 0.8] or layouts
+    # Read across specimens, the points are a cloud; read across outlines, they seldom close.
+    for measure, most in ((_roughness, 1.2), (openness, 0.8)):
+        layouts = [name for name in layouts if np.median([measure(c) for c in readings[name]]) < most] or layouts
     if len(layouts) == 1 or (headed and layouts):
         return layouts[0]
     choices = " or ".join(layouts or ["xyxy (x1 y1 x2 y2…)", "xxyy (every x, then every y)"])
@@ -111,6 +119,11 @@ def _reach(values: np.ndarray) -> float:
     one, two = np.abs(values[:, 1:] - values[:, :-1]), np.abs(values[:, 2:] - values[:, :-2])
     one, two = one[np.isfinite(one)], two[np.isfinite(two)]
     return float(two.mean() / one.mean()) if len(two) and one.any() else 1.0
+
+
+def _roughness(points: np.ndarray) -> float:
+    """The change from step to step against a step: near 0 on a smooth outline, and 1.7 on a cloud."""
+    return float(steps(np.diff(points, axis=0)).sum() / steps(points).sum())
 
 
 def _sample(values: np.ndarray, layout: str) -> list[np.ndarray]:
