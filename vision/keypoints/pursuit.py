@@ -1,0 +1,92 @@
+"""Structure pursuit (§3.2): grow aspects from the vocabulary, and keep each that raises the score enough."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import softmax
+
+from vision.keypoints.drafts import SURE, Alignment, Corpus, align, grow
+from vision.keypoints.search import Pose
+from vision.keypoints.vocabulary import triplet_vocabulary
+
+# Proposals race: each round keeps so many, and grows them to so many nodes.
+ROUNDS = ((8, 8), (6, 16), (4, 24), (2, 32), (2, 40))
+MOST_NODES = ROUNDS[-1][1]
+CENTRED_LEVELS = (2, 3, 4)
+POOL = 40  # Proposals are made on this many of the worst explained photographs,
+POOL_NEGATIVES = 20
+NEGATIVES = 48
+LEAST_MEMBERS = 6.0  # An aspect after the first must be the best one for so many,
+LEAST_RISE = 0.08  # and raise the score by this share.
+
+
+def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable[[float], None]) -> list[Alignment]:
+    """Up to `most` aspects, aligned to the whole corpus. `report` hears the score of each structure that is kept."""
+    whole = corpus.subset(np.arange(len(corpus.photos)), NEGATIVES)
+    aspects: list[Alignment] = []
+    explained = np.zeros(len(corpus.photos))
+    while len(aspects) < most and _may_rise(explained):
+        pool = _worst_explained(explained, rng)
+        proposal = _best_proposal(corpus.subset(pool, POOL_NEGATIVES), explained[pool], rng)
+        (aspect,) = align([proposal.draft], whole)
+        for _ in range(2):
+            weights = responsibilities([*aspects, aspect])[-1] * aspect.membership
+            (aspect,) = align([grow(aspect.poses, weights, whole, MOST_NODES)], whole)
+        better = np.maximum(explained, aspect.evidence)
+        members = aspect.membership[aspect.evidence > explained].sum()
+        if aspects and (members < LEAST_MEMBERS or better.sum() < (1 + LEAST_RISE) * explained.sum()):
+            break
+        aspects.append(aspect)
+        explained = better
+        report(float(explained.mean()))
+    return _shared_out(aspects, whole) if len(aspects) > 1 else aspects
+
+
+def responsibilities(aspects: list[Alignment]) -> np.ndarray:
+    """The chance (aspects, photographs) that the OR node chose each aspect."""
+    return softmax(2 * np.array([aspect.scores for aspect in aspects]), axis=0)
+
+
+def _may_rise(explained: np.ndarray) -> bool:
+    room = SURE**2 / 2 - explained
+    return not explained.any() or (
+        len(explained) >= 2 * LEAST_MEMBERS and room.sum() > 2 * LEAST_RISE * explained.sum()
+    )
+
+
+def _worst_explained(explained: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    order = np.argsort(explained, kind="stable")
+    return rng.permutation(order[: max(2 * len(order) // 5, int(2 * LEAST_MEMBERS))] if explained.any() else order)[
+        :POOL
+    ]
+
+
+def _best_proposal(pool: Corpus, explained: np.ndarray, rng: np.random.Generator) -> Alignment:
+    def best(proposals: list[Alignment], count: int) -> list[Alignment]:
+        return sorted(proposals, key=lambda proposal: -np.maximum(proposal.evidence, explained).sum())[:count]
+
+    proposals = triplet_vocabulary(pool, rng)
+    for index, (survivors, nodes) in enumerate(ROUNDS):
+        drafts = [grow(proposal.poses, proposal.membership, pool, nodes) for proposal in best(proposals, survivors)]
+        if index == 1:
+            evenly = np.ones(len(pool.photos))
+            drafts += [grow(_centred(pool, level), evenly, pool, 2 * nodes) for level in CENTRED_LEVELS]
+        proposals = align(drafts, pool) if drafts else []
+    return best(proposals, 1)[0]
+
+
+def _centred(pool: Corpus, level: int) -> list[Pose]:
+    """Photographers tend to centre their subject, which aligns a class too varied for any one triplet to recur."""
+    poses = []
+    for view, *_ in pool.photos:
+        _, rows, columns = view.levels[level]
+        poses.append(Pose(view, level, complex(columns // 2 - 2, rows // 2 - 2), False))
+    return poses
+
+
+def _shared_out(aspects: list[Alignment], corpus: Corpus) -> list[Alignment]:
+    """One more round of EM, in which the early aspects give up the photographs that later ones explain better."""
+    shares = zip(aspects, responsibilities(aspects), strict=True)
+    return align(
+        [grow(aspect.poses, share * aspect.membership, corpus, MOST_NODES) for aspect, share in shares], corpus
+    )

@@ -1,0 +1,106 @@
+"""The search over position, scale, angle and handedness: every keypoint votes for the poses that it would support."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from kernels.keypoints import vote
+from vision.keypoints.background import Background
+from vision.keypoints.features import LEVEL_STEP, MIRROR, View
+
+# These two are in standard deviations of a node's response to the background.
+THRESHOLD = 0.0  # A node is missing unless it responds more than this.
+SLACK = 0.5  # The cost of a squared cell between a node and its place.
+# A finer level has more poses, so each is less likely, and the best of them is better by chance.
+LEVEL_PRIOR = 0.35
+
+
+class Constellation(NamedTuple):
+    """Nodes at lattice `places`. A node gains filter · descriptor + bias over being missing."""
+
+    places: np.ndarray
+    filters: np.ndarray
+    biases: np.ndarray
+    spreads: np.ndarray  # The standard deviation of each node's gain on the background. Their squares sum to 1.
+
+    @classmethod
+    def from_means(cls, places: np.ndarray, means: np.ndarray, background: Background) -> Self:
+        """The linear discriminants of nodes with these whitened mean descriptors, or any multiple of them."""
+        spreads = np.sqrt(means**2 @ background.variances) + 1e-9
+        norm = np.linalg.norm(spreads)
+        filters = means / norm @ background.whitener.T
+        return cls(places, filters, -filters @ background.mean - THRESHOLD * spreads / norm, spreads / norm)
+
+
+class Pose(NamedTuple):
+    """Where a constellation's place 0 lies on a lattice."""
+
+    view: View
+    level: int
+    origin: complex
+    mirrored: bool
+
+    @classmethod
+    def at(cls, view: View, site: int, mirrored: bool) -> Self:
+        level, origin = view.locate(np.array(site))
+        return cls(view, int(level), complex(origin), mirrored)
+
+    @property
+    def cell(self) -> float:
+        """A cell's width in the photograph."""
+        return abs(self.view.steps[self.level])
+
+    def in_photo(self, places: np.ndarray) -> np.ndarray:
+        return self.view.origins[self.level] + self.view.steps[self.level] * self.on_lattice(places)
+
+    def on_lattice(self, places: np.ndarray) -> np.ndarray:
+        return self.origin + (-places.conj() if self.mirrored else places)
+
+    def observe(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The descriptor at each place, as the constellation sees it, and whether a keypoint is there at all."""
+        keypoints = self.view.keypoints_at(self.level, self.on_lattice(places))
+        descriptors = self.view.descriptors(keypoints)
+        return descriptors.take(MIRROR, axis=1) if self.mirrored else descriptors, keypoints >= 0
+
+
+class Match(NamedTuple):
+    score: float
+    pose: Pose
+
+
+def level_priors(view: View) -> np.ndarray:
+    return LEVEL_PRIOR * np.log(abs(view.steps) / view.across) / math.log(LEVEL_STEP)
+
+
+class Search:
+    """Several constellations and their mirror images, to be looked for together."""
+
+    def __init__(self, constellations: Sequence[Constellation]) -> None:
+        self.count = len(constellations)
+        places, filters, biases, spreads = (np.concatenate(field) for field in zip(*constellations, strict=True))
+        owners = np.repeat(np.arange(self.count), [len(each.places) for each in constellations])
+        places = np.concatenate([places, -places.conj()])
+        self._nodes = np.column_stack([np.concatenate([2 * owners, 2 * owners + 1]), places.imag, places.real])
+        self._filters = np.concatenate([filters, filters.take(MIRROR, axis=1)], dtype=np.float32)
+        self._biases = np.tile(biases, 2).astype(np.float32)[:, None]
+        self._slack = SLACK * np.tile(spreads, 2)
+
+    def scores(self, view: View, descriptors: np.ndarray) -> np.ndarray:
+        """The score of every pose in a view, with shape (constellations, 2 hands, sites)."""
+        gains = self._filters @ descriptors.T
+        gains += self._biases
+        totals = vote(gains, view.sites, view.levels, self._nodes, self._slack)
+        totals += np.repeat(level_priors(view).astype(np.float32), view.levels[:, 1] * view.levels[:, 2])
+        return totals.reshape(self.count, 2, -1)
+
+    def best(self, views: Sequence[View]) -> list[Match]:
+        """Each constellation's best pose in a photograph."""
+        totals = [self.scores(view, view.descriptors()).reshape(self.count, -1) for view in views]
+        peaks = np.array([total.max(axis=1) for total in totals])
+        matches = []
+        for index, winner in enumerate(peaks.argmax(axis=0)):
+            hand, site = divmod(int(totals[winner][index].argmax()), len(views[winner].cells))
+            matches.append(Match(float(peaks[winner, index]), Pose.at(views[winner], site, bool(hand))))
+        return matches

@@ -1,0 +1,86 @@
+"""How a parse's score and its histogram become the log-odds that the object is there.
+
+Nodes overlap and words repeat, so a sum of log-likelihood ratios would count the same evidence many times. The weights
+are fitted against the negatives instead, and judged on photographs that were left out of the fit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize, nnls
+from scipy.special import expit
+
+RIDGE = 0.03  # On the words' weights, as a share of the histograms' total variance.
+BORROWED = 0.1  # The weight in an aspect's histogram of a photograph that shows another aspect.
+
+
+class Weights(NamedTuple):
+    parse: float
+    words: np.ndarray
+    offset: float
+
+    def log_odds(self, score: float, histogram: np.ndarray) -> float:
+        return float(self.parse * score + self.words @ histogram + self.offset)
+
+
+class Weighed(NamedTuple):
+    weights: Weights
+    held_out: np.ndarray
+
+
+def weigh(scores: np.ndarray, histograms: np.ndarray, share: np.ndarray) -> Weighed:
+    """The first len(`share`) rows are of photographs, which show this aspect with those chances. The rest are negatives."""
+    present = np.arange(len(scores)) < len(share)
+    words, offset, wording = _ridge(histograms, present, _balanced(share + BORROWED, len(scores)))
+    evidence, mass = np.column_stack([scores, wording]), _balanced(share, len(scores))
+    blend = _blend(evidence, present, mass)
+    slope, intercept = _platt(evidence @ blend, present, mass, share.sum())
+    intercept += np.log(share.mean())
+    parse, wordiness = slope * blend
+    weights = Weights(float(parse), (wordiness * words).astype(np.float32), float(wordiness * offset + intercept))
+    return Weighed(weights, slope * evidence @ blend + intercept)
+
+
+def _balanced(share: np.ndarray, count: int) -> np.ndarray:
+    negatives = count - len(share)
+    return np.concatenate([share / share.sum(), np.full(negatives, 1 / negatives)]) / 2
+
+
+def _ridge(features: np.ndarray, present: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
+    """Weights, an offset, and each row's leave-one-out prediction."""
+    mean = mass @ features
+    centred, target = features - mean, present - 0.5
+    covariance = centred.T * mass @ centred
+    solved = np.linalg.solve(covariance + (RIDGE * np.trace(covariance) + 1e-9) * np.eye(len(mean)), centred.T)
+    weights = solved @ (mass * target)
+    leverage = mass * np.einsum("nd,dn->n", centred, solved)
+    return weights, -mean @ weights, (centred @ weights - leverage * target) / (1 - leverage)
+
+
+def _blend(evidence: np.ndarray, present: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    """Fisher's discriminant with no negative weight, drawn towards equal weights because examples are few."""
+    centred = evidence - mass @ evidence
+    deviations = np.sqrt(mass @ centred**2) + 1e-9
+    fitted, _ = nnls(centred / deviations * np.sqrt(mass)[:, None], (present - 0.5) * np.sqrt(mass))
+    return (fitted + fitted.sum() / 4 + 1e-9) / deviations
+
+
+def _platt(scores: np.ndarray, present: np.ndarray, mass: np.ndarray, examples: float) -> tuple[float, float]:
+    """Logistic regression at even prior odds. Platt's softened targets keep it finite when the classes separate."""
+    doubt = 1 / (2 * min(examples, (~present).sum()) + 2) / 2
+    target = np.where(present, 1 - doubt, doubt)
+    mean = mass @ scores
+
+    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = line[0] * (scores - mean) + line[1]
+        error = mass * (expit(odds) - target)
+        return mass @ (np.logaddexp(0, odds) - target * odds), np.array([error @ (scores - mean), error.sum()])
+
+    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+    return slope, intercept - slope * mean
+
+
+def equal_error_accuracy(present: np.ndarray, absent: np.ndarray) -> float:
+    """The best share that one threshold gets right of both the scores with the object and those without."""
+    thresholds = np.concatenate([present, absent])[:, None]
+    return float(np.minimum((present >= thresholds).mean(axis=1), (absent < thresholds).mean(axis=1)).max())
