@@ -3,19 +3,29 @@
 import cv2
 import numpy as np
 
+from vision.classification.examples import Examples
 from vision.curves.curve import as_pairs
 from vision.curves.preparation import Outline, resample
 
 VERTICES = (40, 200)
 PIXELS = (70, 300)
 SUBPIXEL_BITS = 4
-BEND = 0.06
+LONE_BEND = 0.01
 
 
-def bent(outline: Outline, rng: np.random.Generator) -> np.ndarray:
+def natural_bend(examples: Examples) -> float:
+    """A bend that stays within what the labels' own curves do. A larger one would blur labels that differ subtly."""
+    centred = [(z := outline.resampled(64)) - z.mean() for outline in examples.outlines]
+    elongation = np.array([abs(z @ z) / np.vdot(z, z).real for z in centred])
+    labels = np.flatnonzero(examples.counts > 1)
+    spreads = [elongation[examples.truth == label].std(ddof=1) for label in labels]
+    return float(np.median(spreads)) / 2 if spreads else LONE_BEND
+
+
+def bent(outline: Outline, rng: np.random.Generator, bend: float) -> np.ndarray:
     """The curve under a small quadratic map of the plane: a stretch, a taper and a bow."""
     z = outline.z
-    stretch, taper, bow = BEND * (rng.standard_normal(3) + 1j * rng.standard_normal(3))
+    stretch, taper, bow = bend * (rng.standard_normal(3) + 1j * rng.standard_normal(3))
     return z + stretch * z.conj() + (taper * z + bow * z.conj()) * z / 2
 
 

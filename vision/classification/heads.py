@@ -1,12 +1,13 @@
 """Linear scores of the labels: one set for curves digitised like the training set, and one for coarser curves."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from vision.classification.codebook import FEATURES
-from vision.classification.copies import as_pixels, as_polygon, bent
+from vision.classification.copies import as_pixels, as_polygon, bent, natural_bend
 from vision.classification.examples import Examples, for_each, ranks_within
 from vision.classification.joining import losses
 from vision.classification.ridge import Fit, fit_ridge
@@ -66,7 +67,8 @@ def fit_heads(
         return Heads(nothing, nothing, np.zeros(FEATURES + 1, np.float32)), np.zeros((len(features), 1))
     copies = 2 if len(features) <= MANY_CURVES else 1
 
-    rows = _with_copies(examples, features, describe, [bent], copies, portion(progress, 0, 0.3))
+    bending = partial(bent, bend=natural_bend(examples))
+    rows = _with_copies(examples, features, describe, [bending], copies, portion(progress, 0, 0.3))
     fine = _fit(rows, _targets(examples, 1 + copies), penalty, portion(progress, 0.3, 0.5))
 
     rows = _with_copies(examples, features, describe, [as_polygon, as_pixels], copies, portion(progress, 0.5, 0.8))
