@@ -1,0 +1,1 @@
+"""What every route shares: reading requests, guarding them, and writing answers."""

@@ -1,0 +1,35 @@
+"""The FastAPI application."""
+
+from importlib.metadata import metadata
+
+from fastapi import FastAPI
+
+from app.http import openapi
+from app.http.guards import Intake, LocalOnly
+from app.http.observing import Metrics, Observe
+from app.http.problems import answer_problems
+from app.http.service import Service
+from app.routes import datasets, examples, grammars, health, inference, jobs
+
+
+def create_app(service: Service) -> FastAPI:
+    about = metadata("shapegram")
+    app = FastAPI(
+        title="Shapegram",
+        version=about["Version"],
+        summary=about["Summary"],
+        docs_url=None,
+        redoc_url=None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+    app.state.service = service
+    app.state.metrics = Metrics(service.backend.engine)
+    for module in (inference, grammars, datasets, jobs, examples, health):
+        app.include_router(module.router)
+    openapi.complete(app)
+    answer_problems(app)
+    # The last one added is the outermost.
+    app.add_middleware(Intake, service=service)
+    app.add_middleware(LocalOnly, service=service)
+    app.add_middleware(Observe, metrics=app.state.metrics)
+    return app

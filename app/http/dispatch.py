@@ -1,0 +1,123 @@
+"""The one place that decides whether a task is answered at once or becomes a job."""
+
+import time
+from collections.abc import AsyncIterator, Callable
+from typing import TypeVar
+
+import anyio
+import orjson
+from fastapi import Response
+from sqlalchemy.exc import IntegrityError
+
+from app.http.answers import as_format, as_json
+from app.http.calls import Call, Preferences
+from app.http.payloads import Payload
+from app.http.service import Lane
+from app.store import jobs
+from app.store.admission import Retry, made_before
+from app.store.owned import Record
+from app.tasks.stored import submit
+from app.tasks.task import Task
+from vision.errors import LimitError
+from vision.work import Progress
+
+Result = TypeVar("Result")
+
+MAX_AT_ONCE = 200
+BULK_BYTES = 32 << 20
+FIRST_POLL_SECONDS = 0.02
+LAST_POLL_SECONDS = 0.25
+ASK_FOR_A_JOB = "send `Prefer: respond-async` to run it as a job"
+
+
+async def dispatch(
+    call: Call,
+    payload: Payload,
+    build: Callable[[], Task],
+    *,
+    lane: Lane,
+    prefer: Preferences,
+    key: str | None,
+    format: str = "json",
+    view: str = "tree",
+) -> Response:
+    def decide(retry: Retry) -> Response | str:
+        task = build()
+        task.require_format(format)
+        items = task.order.items
+        if prefer.job or task.needs_job() or (items and not items.inline):
+            return submit(call.backend, call.caller, task, retry)
+        return rendered(task, _at_once(task, call.backend.settings.at_once_seconds), format, view)
+
+    lane = call.service.bulk if payload.size > BULK_BYTES else lane
+    answer = await lane.run(lambda: only_once(call, key, payload, decide))
+    return answer if isinstance(answer, Response) else await job_answer(call, answer, prefer.wait, status=202)
+
+
+def only_once(call: Call, key: str | None, payload: Payload, make: Callable[[Retry], Result]) -> Result | str:
+    """What `make` gives, or the id of what the same request made before."""
+    retry = call.retry(key, payload)
+
+    def earlier() -> str | None:
+        with call.backend.engine.connect() as db:
+            return made_before(db, call.owner, retry)
+
+    try:
+        return (key and earlier()) or make(retry)
+    except IntegrityError:  # A retry overtook this request.
+        if id := earlier():
+            return id
+        raise
+
+
+def rendered(task: Task, result: bytes, format: str, view: str) -> Response:
+    return as_format(result if format == "json" else task.render(orjson.loads(result), format, view), format)
+
+
+async def job_answer(call: Call, id: str, wait: float = 0, status: int = 200) -> Response:
+    row = await job_after(call, id, wait)
+    job = await call.service.query(lambda db: jobs.described(db, row))
+    return as_json(job, status, job["urls"]["self"] if status == 202 else None)
+
+
+async def job_after(call: Call, id: str, seconds: float) -> Record:
+    """The job once it has ended, or the time has passed."""
+    async for row in watch(call, id, seconds):
+        last = row
+    return last
+
+
+async def watch(call: Call, id: str, seconds: float) -> AsyncIterator[Record]:
+    """The job, over and over, until it ends, the time passes, the caller leaves or the service stops."""
+    deadline, pause = time.monotonic() + seconds, FIRST_POLL_SECONDS
+    while True:
+        row = await call.service.query(lambda db: jobs.find(db, call.owner, id))
+        yield row
+        left = deadline - time.monotonic()
+        if row.status not in jobs.UNFINISHED or left <= 0 or call.service.stopping:
+            return
+        await anyio.sleep(min(pause, left))
+        pause = min(1.2 * pause, LAST_POLL_SECONDS)
+        if await call.request.is_disconnected():
+            return
+
+
+def _at_once(task: Task, seconds: float) -> bytes:
+    items = task.order.items
+    if items and items.count > MAX_AT_ONCE:
+        raise LimitError(f"up to {MAX_AT_ONCE} {items.kind} are answered at once, not {items.count:,}; {ASK_FOR_A_JOB}")
+    too_long = LimitError(
+        f"this is more than the {seconds:g} seconds of work that is answered at once; {ASK_FOR_A_JOB}"
+    )
+    if task.seconds() > seconds:
+        raise too_long
+    # The estimate may be low, or the machine slow.
+    return task.run_here(task.pieces(), _until(time.monotonic() + 4 * seconds, too_long)).result
+
+
+def _until(deadline: float, error: Exception) -> Progress:
+    def progress(fraction: float, message: str, log_likelihood: float | None = None) -> None:
+        if time.monotonic() > deadline:
+            raise error
+
+    return progress

@@ -1,0 +1,101 @@
+"""Datasets of curves or photographs."""
+
+import io
+from dataclasses import asdict
+from typing import Annotated
+
+from fastapi import APIRouter, Path, Query, Response
+from PIL import Image
+
+from app.errors import NotFound
+from app.http import bodies
+from app.http.answers import CurveFormat, Curves, Dataset, Page, as_curves, as_json
+from app.http.calls import Call, IdempotencyKey, Paging
+from app.http.dispatch import only_once
+from app.http.openapi import gives, takes
+from app.http.payloads import read_json_or_files
+from app.http.uploads import new_dataset
+from app.store import datasets, jobs, owned
+from app.store.admission import Retry, within_quota
+from vision.errors import InputError
+
+router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
+
+
+def open_dataset(call: Call, id: str) -> datasets.Stored:
+    with call.backend.engine.connect() as db:
+        datasets.find(db, call.owner, id)
+    return datasets.stored(call.backend.engine, id)
+
+
+@router.post(
+    "",
+    status_code=201,
+    responses=gives(Dataset, status=201),
+    openapi_extra=takes(bodies.NewDataset, form=bodies.DatasetFiles),
+)
+async def create_dataset(call: Call, key: IdempotencyKey = None) -> Response:
+    """Upload curves as JSON, or files of any supported kind. In a zip, a file's folder is its label."""
+    call.service.bulk.require_room()
+    payload = await read_json_or_files(call.request)
+    payload.fields.update(call.request.query_params)
+
+    def store(retry: Retry) -> str:
+        upload = new_dataset(payload)
+        with within_quota(call.backend.engine, call.caller, call.backend.settings) as db:
+            return datasets.add(db, call.owner, upload, **asdict(retry))
+
+    id = await call.service.bulk.run(lambda: only_once(call, key, payload, store))
+    row = await call.service.query(lambda db: datasets.find(db, call.owner, id))
+    return as_json(datasets.described(row), 201, f"{router.prefix}/{id}")
+
+
+@router.get("", responses=gives(Page[Dataset]))
+def list_datasets(call: Call, paging: Annotated[Paging, Query()]) -> Response:
+    with call.backend.engine.connect() as db:
+        rows, total = owned.page(db, datasets.visible_to(call.owner), paging.limit, paging.offset)
+    return as_json({"items": [datasets.described(row) for row in rows], "total": total})
+
+
+@router.get("/{id}", responses=gives(Dataset))
+def get_dataset(call: Call, id: str) -> Response:
+    with call.backend.engine.connect() as db:
+        return as_json(datasets.described(datasets.find(db, call.owner, id)))
+
+
+@router.delete("/{id}", status_code=204)
+def delete_dataset(call: Call, id: str) -> None:
+    """Grammars that were trained on it stay. While an unfinished job uses it, the answer is 409."""
+    with call.backend.engine.begin() as db:
+        datasets.find(db, call.owner, id)
+        jobs.require_unused(db, id)
+        datasets.remove(db, id)
+
+
+@router.get("/{id}/curves", responses=gives(Curves, ["csv", "tps", "svg"]))
+async def get_curves(
+    call: Call,
+    id: str,
+    format: CurveFormat = "json",
+    limit: Annotated[int, Query(ge=1, description="By default, all of them.")] = bodies.MAX_ITEMS,
+    offset: Annotated[int, Query(ge=0)] = 0,
+) -> Response:
+    """The curves, in the order and coordinates that they came in."""
+
+    def write() -> Response:
+        dataset = open_dataset(call, id)
+        if dataset.kind != "curves":
+            raise InputError(f"this dataset holds photographs, not curves; see {router.prefix}/{id}/images/0")
+        return as_curves(dataset.take(range(dataset.count)[offset:][:limit]), format)
+
+    return await call.service.bulk.run(write)
+
+
+@router.get("/{id}/images/{index}", response_class=Response, responses=gives(formats=["image/*"]))
+def get_image(call: Call, id: str, index: Annotated[int, Path(ge=0)]) -> Response:
+    """One photograph, as it was uploaded."""
+    dataset = open_dataset(call, id)
+    if dataset.kind != "images" or index >= dataset.count:
+        raise NotFound(f"there is no photograph {index}; this dataset holds {dataset.count:,} {dataset.kind}")
+    content = dataset.take([index])[0].content
+    return Response(content, media_type=Image.open(io.BytesIO(content)).get_format_mimetype())

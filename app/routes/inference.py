@@ -1,0 +1,108 @@
+"""Using a grammar: classifying, parsing and detecting."""
+
+from collections.abc import Callable
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.catalogue import Model
+from app.http import bodies, uploads
+from app.http.answers import NamedDetections, Results
+from app.http.calls import Call, IdempotencyKey, Prefer, Preferences
+from app.http.dispatch import dispatch
+from app.http.openapi import gives, takes
+from app.http.payloads import Payload, read_json_or_files
+from app.http.service import Lane
+from app.routes.datasets import open_dataset
+from app.store.datasets import Upload
+from app.tasks import batches
+from app.tasks.task import Order, Task
+from vision.detection.options import DetectOptions
+from vision.inference.parsing import ParseOptions
+from vision.results import Classification, Parse
+
+View = Literal["tree", "correspondence"]
+CURVES = takes(bodies.InlineCurves, bodies.DatasetReference, form=bodies.Files)
+
+router = APIRouter(prefix="/v1/grammars/{id}", tags=["inference"])
+
+
+class ClassifyQuery(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    format: Literal["json", "csv"] = "json"
+
+
+class ParseQuery(ParseOptions):
+    format: Literal["json", "svg", "csv", "tps"] = "json"
+    view: View = Field(default="tree", description="What `format=svg` draws.")
+
+
+class DetectQuery(DetectOptions):
+    format: Literal["json", "svg", "png", "coco"] = "json"
+
+
+@router.post("/classify", responses=gives(Results[Classification], ["csv"], job=True), openapi_extra=CURVES)
+async def classify(
+    call: Call, id: str, query: Annotated[ClassifyQuery, Query()], prefer: Prefer, key: IdempotencyKey = None
+) -> Response:
+    """Name each curve's label. A keypoint grammar takes photographs instead."""
+
+    def read(payload: Payload, model: Model) -> Upload | str:
+        return uploads.items_or_dataset_id(payload, batches.kind_classified_by(model))
+
+    return await _infer(call, id, batches.Classify, read, query.model_dump(), prefer, key, call.service.curves)
+
+
+@router.post("/parse", responses=gives(Results[Parse], ["svg", "csv", "tps"], job=True), openapi_extra=CURVES)
+async def parse(
+    call: Call, id: str, query: Annotated[ParseQuery, Query()], prefer: Prefer, key: IdempotencyKey = None
+) -> Response:
+    """Find each curve's parts, corresponded points and landmarks, in its own coordinates."""
+
+    def read(payload: Payload, model: Model) -> Upload | str:
+        batches.shape_only(model, "parse")
+        return uploads.items_or_dataset_id(payload, "curves")
+
+    return await _infer(call, id, batches.Parse, read, query.model_dump(), prefer, key, call.service.curves)
+
+
+@router.post(
+    "/detect",
+    responses=gives(NamedDetections | dict[str, Any], ["svg", "png"], job=True),
+    openapi_extra=takes(bodies.DatasetReference, form=bodies.Photograph),
+)
+async def detect(
+    call: Call, id: str, query: Annotated[DetectQuery, Query()], prefer: Prefer, key: IdempotencyKey = None
+) -> Response:
+    """Find the grammar's objects in a photograph, or in each photograph of a dataset."""
+
+    def read(payload: Payload, model: Model) -> Upload | str:
+        return uploads.photograph_or_dataset_id(payload)
+
+    return await _infer(call, id, batches.Detect, read, query.model_dump(), prefer, key, call.service.photographs)
+
+
+async def _infer(
+    call: Call,
+    id: str,
+    task: Callable[[Order], Task],
+    read: Callable[[Payload, Model], Upload | str],
+    options: dict[str, Any],
+    prefer: Preferences,
+    key: str | None,
+    lane: Lane,
+) -> Response:
+    lane.require_room()  # Before the body is read, so that a refusal costs little.
+    payload = await read_json_or_files(call.request)
+    format, view = options.pop("format"), options.pop("view", "tree")
+
+    def build() -> Task:
+        model = call.backend.catalogue.model(call.owner, id)
+        given = read(payload, model)
+        items = open_dataset(call, given) if isinstance(given, str) else given
+        return task(Order(options, items, grammar_id=id, model=model))
+
+    lane = call.service.photographs if payload.files else lane
+    return await dispatch(call, payload, build, lane=lane, prefer=prefer, key=key, format=format, view=view)

@@ -1,0 +1,101 @@
+"""Following, canceling and collecting jobs."""
+
+import math
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from functools import partial
+from typing import Annotated, Any, Literal
+
+from fastapi import APIRouter, Query, Response
+from fastapi.responses import StreamingResponse
+
+from app.encoding import dumps
+from app.errors import Conflict, NotFound
+from app.http.answers import Job, Page, as_format, as_json
+from app.http.calls import Call, Paging, Prefer
+from app.http.dispatch import job_after, job_answer, rendered, watch
+from app.http.openapi import gives
+from app.routes.inference import View
+from app.store import jobs, owned
+from app.store.database import DATABASE_AWAY
+from app.tasks.stored import task_of
+
+LISTED_RESULT_BYTES = 4096
+KEEP_ALIVE_SECONDS = 15
+
+router = APIRouter(prefix="/v1/jobs", tags=["jobs"])
+
+
+@router.get("", responses=gives(Page[Job]))
+def list_jobs(call: Call, paging: Annotated[Paging, Query()]) -> Response:
+    """A large `result` is null here; the job itself has it."""
+    with call.backend.engine.connect() as db:
+        rows, total = owned.page(db, jobs.visible_to(call.owner), paging.limit, paging.offset)
+        return as_json({"items": [jobs.described(db, row, LISTED_RESULT_BYTES) for row in rows], "total": total})
+
+
+@router.get("/{id}", responses=gives(Job))
+async def get_job(call: Call, id: str, prefer: Prefer) -> Response:
+    return await job_answer(call, id, prefer.wait)
+
+
+@router.delete("/{id}", status_code=204)
+def delete_job(call: Call, id: str) -> None:
+    """Forget a job that has ended, with its result. A grammar that it trained stays."""
+    with call.backend.engine.begin() as db:
+        jobs.remove(db, jobs.find(db, call.owner, id).id)
+
+
+@router.post("/{id}/cancel", responses=gives(Job))
+async def cancel_job(call: Call, id: str) -> Response:
+    """A job that has already ended stays as it is."""
+    await call.service.query(lambda db: jobs.cancel(db, jobs.find(db, call.owner, id).id))
+    return await job_answer(call, id)
+
+
+@router.get("/{id}/events", response_class=Response, responses=gives(formats=["text/event-stream"]))
+async def get_events(call: Call, id: str) -> Response:
+    """Server-sent events, each the whole job, whenever it changes and until it ends."""
+    await job_after(call, id, 0)
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
+    return StreamingResponse(_events(call, id), media_type="text/event-stream", headers=headers)
+
+
+async def _events(call: Call, id: str) -> AsyncIterator[bytes]:
+    last, sent_at = None, time.monotonic()
+    # The status has been sent by then, so the stream just ends, and the client asks again.
+    with suppress(NotFound, *DATABASE_AWAY):
+        async for row in watch(call, id, math.inf):
+            if (row.status, row.progress) != last:
+                yield b"data: %b\n\n" % dumps(await call.service.query(partial(jobs.described, row=row)))
+            elif time.monotonic() - sent_at > KEEP_ALIVE_SECONDS:
+                yield b": still here\n\n"
+            else:
+                continue
+            last, sent_at = (row.status, row.progress), time.monotonic()
+
+
+@router.get("/{id}/result", responses=gives(dict[str, Any], ["csv", "tps", "svg", "png"]))
+async def get_result(
+    call: Call,
+    id: str,
+    prefer: Prefer,
+    format: Literal["json", "csv", "tps", "svg", "png", "coco"] = "json",
+    view: View = "tree",
+) -> Response:
+    """The result alone, in any format that its request offers. Until the job succeeds, the answer is 409."""
+    job = await job_after(call, id, prefer.wait)
+
+    def write() -> Response:
+        with call.backend.engine.connect() as db:
+            result = jobs.read_blob(db, id, "result")
+        if result is None:
+            raise Conflict(f"the job has no result, since its status is {job.status}. {job.error or ''}".strip())
+        if format == "json":
+            return as_format(result, format)
+        task = task_of(call.backend, job)
+        task.require_format(format)
+        return rendered(task, result, format, view)
+
+    return await call.service.bulk.run(write)

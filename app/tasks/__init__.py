@@ -1,0 +1,1 @@
+"""What the service computes: a class for each kind of request."""

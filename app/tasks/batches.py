@@ -1,0 +1,191 @@
+"""Classifying, parsing and detecting: one result for each item, in the items' order."""
+
+import functools
+import math
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from app.encoding import dumps
+from app.pending import as_coco, detect, overlay_png, overlay_svg
+from app.store.datasets import Kind
+from app.tasks.task import Order, Outcome, Piece, Task
+from vision.classification.classify import classify
+from vision.detection.options import DetectOptions
+from vision.drawing.parses import correspondence_sheet, parse_sheet
+from vision.errors import InputError, LimitError
+from vision.formats.writing import write_classifications, write_parses
+from vision.images.decoding import decode_photo
+from vision.inference.parsing import ParseOptions, parse, parse_work
+from vision.keypoints.detect import classify_images
+from vision.keypoints.model import KeypointModel
+from vision.model import ShapeModel
+from vision.work import Checkpoint, Progress, portion
+
+STEP_SECONDS = 1.0
+MAX_PIECES = 500
+MAX_DRAWN = 200
+ESTIMATED_FROM = 8
+KEYPOINT_SECONDS = 0.1
+OUTLINE_SECONDS = 0.5
+EXACT_SECONDS = 60.0
+
+WRONG_KIND = {
+    "curves": "this takes curves, and the dataset holds photographs; upload them without kind=images to trace them",
+    "images": "this takes photographs, not curves; send image files, or a dataset that was made with kind=images",
+}
+
+
+def shape_only(model: object, doing: str) -> ShapeModel:
+    if not isinstance(model, ShapeModel):
+        raise InputError(
+            f"a keypoint grammar has no outlines, so it cannot {doing}; "
+            "send photographs to its /detect or /classify, or train a grammar on curves"
+        )
+    return model
+
+
+def kind_classified_by(model: object) -> Kind:
+    return "images" if isinstance(model, KeypointModel) else "curves"
+
+
+class Batch(Task):
+    def __init__(self, order: Order, takes: Kind) -> None:
+        super().__init__(order)
+        assert order.items is not None
+        assert order.model is not None
+        self.items, self.model = order.items, order.model
+        if self.items.kind != takes:
+            raise InputError(WRONG_KIND[takes])
+
+    @abstractmethod
+    def results(self, items: list[Any], progress: Progress) -> Sequence[object]: ...
+
+    @abstractmethod
+    def seconds_each(self) -> float: ...
+
+    def seconds(self) -> float:
+        return self._each * self.items.count
+
+    def pieces(self) -> list[Piece]:
+        return _cut(range(self.items.count), max(self._step, math.ceil(self.items.count / MAX_PIECES)))
+
+    def run(self, piece: Piece, progress: Progress, checkpoint: Checkpoint | None) -> bytes:
+        """The piece's results, as a JSON list without its brackets."""
+        steps, written = _cut(piece, self._step), []
+        for at, step in enumerate(steps):
+            within = portion(progress, at / len(steps), (at + 1) / len(steps))
+            within(0, f"{step[0]:,} of {self.items.count:,} {self.items.kind}")
+            written.append(dumps(self.results(self.items.take(step), within))[1:-1])
+        return b",".join(written)
+
+    def combine(self, parts: Sequence[bytes], progress: Progress) -> Outcome:
+        return Outcome(b'{"results":[%b],"skipped":%b}' % (b",".join(parts), dumps(self.items.skipped)))
+
+    def _parsing_seconds(self, model: ShapeModel, options: ParseOptions) -> float:
+        some = self.items.take(range(0, self.items.count, math.ceil(self.items.count / ESTIMATED_FROM)))
+        return parse_work(model, some, options) / len(some)
+
+    @functools.cached_property
+    def _each(self) -> float:
+        return max(self.seconds_each(), 1e-3)
+
+    @property
+    def _step(self) -> int:
+        """The items between two chances to cancel."""
+        return math.ceil(STEP_SECONDS / self._each)
+
+
+class Classify(Batch):
+    kind = "classify"
+
+    def __init__(self, order: Order) -> None:
+        super().__init__(order, kind_classified_by(order.model))
+
+    def seconds_each(self) -> float:
+        if isinstance(self.model, KeypointModel):
+            return KEYPOINT_SECONDS
+        return self._parsing_seconds(self.model, ParseOptions())
+
+    def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
+        if isinstance(self.model, KeypointModel):
+            return classify_images(self.model, items)
+        return classify(self.model, items)
+
+    def formats(self) -> tuple[str, ...]:
+        return ("csv",)
+
+    def render(self, result: Any, format: str, view: str) -> str:
+        return write_classifications(result["results"])
+
+
+class Parse(Batch):
+    kind = "parse"
+
+    def __init__(self, order: Order) -> None:
+        self.shapes = shape_only(order.model, "parse curves")
+        self.options = ParseOptions(**order.options)
+        super().__init__(order, "curves")
+
+    def seconds_each(self) -> float:
+        return self._parsing_seconds(self.shapes, self.options)
+
+    def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
+        return parse(self.shapes, items, self.options)
+
+    def formats(self) -> tuple[str, ...]:
+        return "csv", "tps", "svg"
+
+    def render(self, result: Any, format: str, view: str) -> str:
+        if format != "svg":
+            return write_parses(result["results"], "csv" if format == "csv" else "tps")
+        if self.items.count > MAX_DRAWN:
+            raise LimitError(f"a drawing holds up to {MAX_DRAWN} parses, and this has {self.items.count:,}; send fewer")
+        sheet = correspondence_sheet if view == "correspondence" else parse_sheet
+        return sheet(self.items.take(range(self.items.count)), result["results"])
+
+
+class Detect(Batch):
+    """One photograph sent inline gives its detections alone, and a dataset gives a list."""
+
+    kind = "detect"
+
+    def __init__(self, order: Order) -> None:
+        super().__init__(order, "images")
+        self.options = DetectOptions(**order.options)
+        if self.needs_job():
+            shape_only(self.model, "use method=exact")
+
+    def needs_job(self) -> bool:
+        return self.options.method == "exact"
+
+    def vet(self) -> None:
+        for image in self.items.take([0]) if self.items.inline else ():
+            decode_photo(image.content, image.name, 16)
+
+    def seconds_each(self) -> float:
+        if self.needs_job():
+            return EXACT_SECONDS
+        return KEYPOINT_SECONDS if isinstance(self.model, KeypointModel) else OUTLINE_SECONDS
+
+    def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
+        found = []
+        for at, image in enumerate(items):
+            within = portion(progress, at / len(items), (at + 1) / len(items))
+            found.append({"name": image.name, **detect(self.model, image.content, image.name, self.options, within)})
+        return found
+
+    def combine(self, parts: Sequence[bytes], progress: Progress) -> Outcome:
+        return Outcome(parts[0]) if self.items.inline else super().combine(parts, progress)
+
+    def formats(self) -> tuple[str, ...]:
+        return ("svg", "png", "coco") if self.items.inline else ("coco",)
+
+    def render(self, result: Any, format: str, view: str) -> str | bytes:
+        if format == "coco":
+            return dumps(as_coco([result] if self.items.inline else result["results"]))
+        return (overlay_svg if format == "svg" else overlay_png)(self.items.take([0])[0].content, result)
+
+
+def _cut(positions: Piece, size: int) -> list[Piece]:
+    return [positions[at : at + size] for at in range(0, len(positions), size)]

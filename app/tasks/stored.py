@@ -1,0 +1,60 @@
+"""From a task to a queued job, and back."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+
+import orjson
+
+from app.backend import Backend
+from app.broker import wake
+from app.encoding import dumps
+from app.errors import NotFound
+from app.logs import request_id
+from app.queues import SHORT_SECONDS, Queue
+from app.store import datasets, jobs, owned
+from app.store.admission import Caller, Retry, require_job_slot, within_quota
+from app.store.datasets import Stored, Upload
+from app.tasks.batches import Classify, Detect, Parse
+from app.tasks.task import Order, Task
+from app.tasks.training import Training, training
+
+BY_KIND: dict[str, Callable[[Order], Task]] = {
+    Training.kind: training,
+    **{task.kind: task for task in (Classify, Parse, Detect)},
+}
+
+
+def submit(backend: Backend, caller: Caller, task: Task, retry: Retry) -> str:
+    """Commit a job and its input together, then wake a worker."""
+    task.vet()
+    id, order = owned.new_id("job"), task.order
+    queue = Queue.short if task.seconds() <= SHORT_SECONDS else Queue.long
+    columns = {
+        "grammar_id": order.grammar_id,
+        "dataset_id": order.items.id if isinstance(order.items, Stored) else None,
+        "background_id": order.background.id if isinstance(order.background, Stored) else None,
+        "request_id": request_id.get(),
+        **asdict(retry),
+    }
+    with within_quota(backend.engine, caller, backend.settings) as db:
+        require_job_slot(db, caller, backend.settings)
+        jobs.add(db, id, dumps(order.options), owner=caller.owner, kind=task.kind, queue=queue, **columns)
+        if isinstance(order.items, Upload):
+            jobs.set_input(db, id, datasets.add(db, caller.owner, order.items, job_id=id))
+    wake(backend.celery, queue)
+    return id
+
+
+def task_of(backend: Backend, job: owned.Record) -> Task:
+    with backend.engine.connect() as db:
+        request = jobs.read_blob(db, job.id, "request")
+    if request is None:
+        raise NotFound(f"job {job.id} has been deleted")
+    order = Order(
+        options=orjson.loads(request),
+        items=job.dataset_id and datasets.stored(backend.engine, job.dataset_id),
+        background=job.background_id and datasets.stored(backend.engine, job.background_id),
+        grammar_id=job.grammar_id,
+        model=job.grammar_id and backend.catalogue.model(job.owner, job.grammar_id),
+    )
+    return BY_KIND[job.kind](order)

@@ -1,0 +1,37 @@
+"""Live services for any test. They start on first use, and last the session."""
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """`shapegram serve` with no key. `server.url` is its address, and `server.http` an httpx client for it."""
+    from tests.deployments import embedded
+
+    with embedded(tmp_path_factory.mktemp("embedded")) as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    from tests.servers import Postgres, missing_programs
+
+    if missing := missing_programs():
+        pytest.skip(f"the PostgreSQL and Redis tests need {', '.join(missing)}")
+    private = Postgres()
+    yield private
+    private.close()
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory, postgres):
+    """An API, and two single-threaded workers on the long queue, of which one also takes short jobs."""
+    from tests.deployments import Cluster
+
+    with Cluster(tmp_path_factory.mktemp("cluster"), postgres, [(), ("--queue", "long")], threads=1) as deployment:
+        yield deployment
+
+
+@pytest.fixture(scope="session", params=["server", "cluster"])
+def stack(request):
+    return request.getfixturevalue(request.param)

@@ -1,0 +1,50 @@
+"""One Celery worker process for one queue, as app.supervisor starts it: `python -m worker QUEUE`."""
+
+import os
+import signal
+import sys
+import threading
+import warnings
+
+from celery import signals
+from celery.exceptions import SecurityWarning
+
+from app.backend import Backend
+from app.broker import WAKE_UP
+from app.logs import configure_logs
+from app.settings import Settings
+from app.warming import warm
+from worker.runner import Runner
+from worker.sweeper import sweep_until_stopped
+
+
+def main(queue_name: str) -> None:
+    settings = Settings()
+    configure_logs(settings)
+    threading.Thread(target=_stop_with_supervisor, daemon=True).start()
+    warm()
+    runner = Runner(Backend(settings), queue_name)
+    celery = runner.backend.celery
+
+    @celery.task(name=WAKE_UP)
+    def wake_up() -> None:
+        runner.drain()
+
+    # Celery warns of root because of pickles, and it accepts none here.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery then leaves the logs as they are.
+    signals.worker_shutting_down.connect(lambda **_: runner.stopping.set(), weak=False)
+    threading.Thread(target=sweep_until_stopped, args=[runner], daemon=True).start()
+    # The solo pool runs one job at a time, on all the kernel threads, without a second copy of the process.
+    alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
+    celery.Worker(queues=[queue_name], pool_cls="solo", concurrency=1, quiet=True, **alone).start()
+
+
+def _stop_with_supervisor() -> None:
+    """Standard input closes when the supervisor ends, even if that was killed."""
+    os.read(sys.stdin.fileno(), 1)
+    os.kill(os.getpid(), signal.SIGTERM)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
