@@ -1,0 +1,147 @@
+"""The client's commands and their options. The work is imported on use, so that --help stays quick."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from contextlib import AbstractContextManager
+
+    from app.client.actions import Actions
+
+
+Url = Annotated[str, typer.Option(envvar="SHAPEGRAM_URL", help="The service's address.")]
+Key = Annotated[str | None, typer.Option(envvar="SHAPEGRAM_API_KEY", help="The API key, if it wants one.")]
+Json = Annotated[bool, typer.Option("--json", help="Print the service's JSON, for programs.")]
+Grammar = Annotated[str, typer.Argument(help="A grammar's id, as `train` prints it.")]
+Paths = Annotated[list[Path], typer.Argument(exists=True, help="Files, folders or zips. A folder's name is a label.")]
+Options = Annotated[
+    list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other option of the route. Repeatable.")
+]
+Reading = Annotated[
+    list[str] | None,
+    typer.Option("--read", metavar="NAME=VALUE", help="How to read the files, such as layout=xxyy. Repeatable."),
+]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write a file, in the format of its extension.")
+]
+LOCAL = "http://127.0.0.1:8000"
+CURVE_FORMATS = ("csv", "tps", "svg", "json")
+
+
+def register(cli: typer.Typer) -> None:
+    for command in (train, classify, parse, sample, detect):
+        cli.command(rich_help_panel="Client")(command)
+
+
+def train(
+    paths: Paths,
+    name: Annotated[str | None, typer.Option(help="What to call the dataset and the grammar.")] = None,
+    photographs: Annotated[bool, typer.Option("--photographs", help="Learn a keypoint grammar from them.")] = False,
+    background: Annotated[
+        list[Path] | None, typer.Option(exists=True, help="Photographs without the object. Repeatable.")
+    ] = None,
+    search: Annotated[bool, typer.Option("--search", help="Learn the grammar's structure too.")] = False,
+    options: Options = None,
+    reading: Reading = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", dir_okay=False, help="Export the grammar (.json) or draw it (.svg)."),
+    ] = None,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    key: Key = None,
+) -> None:
+    """Train a grammar, and print its id."""
+    chosen = _pairs(options) | ({"structure": "search"} if search else {})
+    with _session(url, key, as_json, output, ("json", "svg")) as actions:
+        kind = "images" if photographs else "curves"
+        actions.train(paths, name or paths[0].resolve().name, kind, background or [], chosen, _pairs(reading))
+
+
+def classify(
+    grammar: Grammar,
+    paths: Paths,
+    reading: Reading = None,
+    output: Output = None,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    key: Key = None,
+) -> None:
+    """Label outlines, or photographs with a keypoint grammar. Writes .csv or .json."""
+    with _session(url, key, as_json, output, ("csv", "json")) as actions:
+        actions.classify(grammar, paths, _pairs(reading))
+
+
+def parse(
+    grammar: Grammar,
+    paths: Paths,
+    options: Options = None,
+    reading: Reading = None,
+    output: Output = None,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    key: Key = None,
+) -> None:
+    """Find outlines' parts, corresponding points and landmarks. Writes .csv, .tps, .svg or .json."""
+    with _session(url, key, as_json, output, CURVE_FORMATS) as actions:
+        actions.parse(grammar, paths, _pairs(options), _pairs(reading))
+
+
+def sample(
+    grammar: Grammar,
+    count: Annotated[int, typer.Option("--count", "-n", help="How many shapes.")] = 12,
+    label: Annotated[str | None, typer.Option(help="Draw this label only.")] = None,
+    seed: Annotated[int | None, typer.Option(help="The same seed gives the same shapes.")] = None,
+    output: Output = None,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    key: Key = None,
+) -> None:
+    """Draw new shapes from a grammar. Writes .csv, .tps, .svg or .json."""
+    with _session(url, key, as_json, output, CURVE_FORMATS) as actions:
+        actions.sample(grammar, _given(count=count, label=label, seed=seed))
+
+
+def detect(
+    grammar: Grammar,
+    paths: Annotated[list[Path], typer.Argument(exists=True, help="Photographs, or folders or zips of them.")],
+    min_confidence: Annotated[float | None, typer.Option(help="Leave out what is less sure.")] = None,
+    max_rotation: Annotated[float | None, typer.Option(help="Degrees from upright. 180 means any.")] = None,
+    options: Options = None,
+    output: Output = None,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    key: Key = None,
+) -> None:
+    """Find a grammar's shapes in photographs. Writes .json or .coco.json, or for one photograph .svg or .png."""
+    chosen = _pairs(options) | _given(min_confidence=min_confidence, max_rotation=max_rotation)
+    with _session(url, key, as_json, output, ("coco", "json", "svg", "png")) as actions:
+        actions.detect(grammar, paths, chosen)
+
+
+def _session(
+    url: str, key: str | None, as_json: bool, output: Path | None, formats: tuple[str, ...]
+) -> "AbstractContextManager[Actions]":
+    from app.client.actions import Destination, session
+
+    if output is None:
+        return session(url, key, as_json, None)
+    format = "coco" if output.name.lower().endswith(".coco.json") else output.suffix.lower().lstrip(".")
+    if format not in formats:
+        endings = ", ".join(".coco.json" if name == "coco" else f".{name}" for name in formats)
+        raise typer.BadParameter(f"the name must end in one of {endings}", param_hint="--output")
+    if not output.parent.is_dir():
+        raise typer.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
+    return session(url, key, as_json, Destination(output, format))
+
+
+def _pairs(settings: list[str] | None) -> dict[str, str]:
+    if wrong := [setting for setting in settings or [] if "=" not in setting]:
+        raise typer.BadParameter(f"{wrong[0]!r} is not NAME=VALUE")
+    return dict(setting.split("=", 1) for setting in settings or [])
+
+
+def _given(**values: object) -> dict[str, str]:
+    return {name: str(value) for name, value in values.items() if value is not None}
