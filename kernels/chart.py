@@ -19,6 +19,7 @@ from kernels.lanes import WIDTH, exp2, first, load, log2, maximum, splat, store,
 SPLIT_FLOATS = 5 * WIDTH  # Scratch for one split: u, the Jacobian, and a term of the sum.
 SMALLEST_SQUARE = 1e-14  # Keeps the triangles of a curve that touches itself finite.
 NEGLIGIBLE = 1e-9
+PLAIN, WATSON, STUDENT = range(3)
 
 
 @inlined
@@ -47,7 +48,7 @@ def _measure_triangles(signal: Signal, step: Any, closed: bool, start: int, run:
 @inlined
 def _rule_weights(scores: Scores, rule: int) -> Any:
     row = scores.rules[rule]
-    return row[0], row[1], row[2], row[3], row[4]
+    return row[0], row[1], row[2], row[3], row[4], np.float32(scores.tail)
 
 
 @inlined
@@ -58,20 +59,25 @@ def _distance(weights: Any, scratch: np.ndarray, split: int) -> Any:
 
 
 @inlined
-def _term(children: Any, weights: Any, tail: float, shaped: bool, scratch: np.ndarray, split: int) -> Any:
+def _term(children: Any, weights: Any, family: int, scratch: np.ndarray, split: int) -> Any:
     """One application of a rule, less the rule's constant."""
-    if not shaped:
+    if family == PLAIN:
         return children
     distance = _distance(weights, scratch, split)
-    cost = distance if tail == 0 else log2(distance) * tail
+    cost = distance if family == WATSON else log2(distance) * weights[5]
     return children + (load(scratch, split * SPLIT_FLOATS + 3 * WIDTH) - cost)
 
 
 @inlined
-def _child_rows(plan: Plan, use: Any, stride: int, start: int) -> tuple[int, int]:
+def _family(scores: Scores, signal: Signal) -> int:
+    return PLAIN if len(signal.x) == 0 else STUDENT if scores.tail else WATSON
+
+
+@inlined
+def _child_rows(plan: Plan, use: Any, stride: int, start: int) -> tuple[int, int, int]:
     """Where the children's entries would be at split 0. A split adds `stride` to one, and 1 − `stride` to the other."""
     back = use.first_split * stride
-    return plan.cells[use.left].row + start - back, plan.cells[use.right].row + start + back
+    return plan.cells[use.left].row + start - back, plan.cells[use.right].row + start + back, stride
 
 
 @inlined
@@ -102,37 +108,69 @@ def _extend_row(cell: Any, step: Any, closed: bool, chart: np.ndarray) -> None:
             store(chart, at, load(chart, at - step.starts))
 
 
+@inlined
+def _best_term(use: Any, rows: Any, weights: Any, family: int, keep: bool, chart: np.ndarray, scratch: Any) -> Any:
+    """The greatest term over a use's splits. `rows` is the children's rows and their stride."""
+    left, right, stride = rows
+    peak = splat(IMPOSSIBLE)
+    for split in range(use.first_split, use.end_split):
+        children = load(chart, left + split * stride) + load(chart, right + split * (1 - stride))
+        term = _term(children, weights, family, scratch, split)
+        peak = maximum(peak, term)
+        if keep:
+            store(scratch, split * SPLIT_FLOATS + 4 * WIDTH, term)
+    return peak
+
+
+@inlined
+def _derive(plan: Plan, scores: Scores, step: Any, start: int, kind: Any, chart: np.ndarray, scratch: Any) -> None:
+    """A step's cells at 32 starts. A sum takes two passes: the greatest term, then the others in proportion to it."""
+    family, summed = kind
+    for turn in range(step.first_cell, step.end_cell):
+        cell = plan.cells[plan.schedule[turn]]
+        best, mass = splat(IMPOSSIBLE), splat(1)
+        for index in range(cell.first_use, cell.end_use):
+            use = plan.uses[index]
+            weights, rows = _rule_weights(scores, use.rule), _child_rows(plan, use, step.stride, start)
+            peak = _best_term(use, rows, weights, family, summed, chart, scratch)
+            earlier, best = best, maximum(best, peak + weights[0])
+            if summed:
+                mass = mass * exp2(earlier - best) if index > cell.first_use else splat(0)
+                peak = maximum(best - weights[0], peak)
+                for split in range(use.first_split, use.end_split):
+                    mass = mass + exp2(load(scratch, split * SPLIT_FLOATS + 4 * WIDTH) - peak)
+        store(chart, cell.row + start, best + log2(mass) if summed else best)
+
+
+@inlined
+def _derive_as(plan: Plan, scores: Scores, step: Any, start: int, kind: Any, chart: np.ndarray, scratch: Any) -> None:
+    """Passing constants gives each kind its own copy of the loops, with no branch inside them."""
+    family, summed = kind
+    if family == PLAIN:
+        _derive(plan, scores, step, start, (PLAIN, summed), chart, scratch)
+    elif family == WATSON:
+        _derive(plan, scores, step, start, (WATSON, summed), chart, scratch)
+    else:
+        _derive(plan, scores, step, start, (STUDENT, summed), chart, scratch)
+
+
 @kernel
 def fill(plan: Plan, scores: Scores, signal: Signal, steps: Any, summed: bool, chart: np.ndarray, scratch: Any) -> None:
     """Fill the cells of the steps from steps[0] up to steps[1]: inside scores if `summed`, else Viterbi's."""
-    shaped, tail = len(signal.x) > 0, scores.tail
-    for step in plan.steps[steps[0] : steps[1]]:
-        cells, stride = plan.schedule[step.first_cell : step.end_cell], step.stride
+    family = _family(scores, signal)
+    for index in range(steps[0], steps[1]):
+        step = plan.steps[index]
         for start in range(0, step.starts if step.derived else 0, WIDTH):
             _measure_triangles(signal, step, plan.closed, start, step, scratch)
-            for index in cells:
-                cell = plan.cells[index]
-                best, mass = splat(IMPOSSIBLE), splat(1)
-                for use in plan.uses[cell.first_use : cell.end_use]:
-                    weights = _rule_weights(scores, use.rule)
-                    left, right = _child_rows(plan, use, stride, start)
-                    peak = splat(IMPOSSIBLE)
-                    for split in range(use.first_split, use.end_split):
-                        children = load(chart, left + split * stride) + load(chart, right + split * (1 - stride))
-                        term = _term(children, weights, tail, shaped, scratch, split)
-                        peak = maximum(peak, term)
-                        if summed:
-                            store(scratch, split * SPLIT_FLOATS + 4 * WIDTH, term)
-                    earlier, best = best, maximum(best, peak + weights[0])
-                    if summed:
-                        mass, peak = mass * exp2(earlier - best), maximum(best - weights[0], peak)
-                        for split in range(use.first_split, use.end_split):
-                            mass = mass + exp2(load(scratch, split * SPLIT_FLOATS + 4 * WIDTH) - peak)
-                store(chart, cell.row + start, best + log2(mass) if summed else best)
-        for index in cells:
+            if summed:
+                _derive_as(plan, scores, step, start, (family, True), chart, scratch)
+            else:
+                _derive_as(plan, scores, step, start, (family, False), chart, scratch)
+        for turn in range(step.first_cell, step.end_cell):
+            cell = plan.cells[plan.schedule[turn]]
             if not step.derived:
-                _copy_row(plan, scores, signal, plan.cells[index], step, chart)
-            _extend_row(plan.cells[index], step, plan.closed, chart)
+                _copy_row(plan, scores, signal, cell, step, chart)
+            _extend_row(cell, step, plan.closed, chart)
 
 
 @inlined
@@ -154,6 +192,33 @@ def _gather_row(plan: Plan, cell: Any, step: Any, posterior: np.ndarray) -> floa
     return total(mass)
 
 
+@inlined
+def _pass_down(use: Any, rows: Any, weights: Any, parent: Any, family: int, arrays: Any) -> None:
+    """Share a cell's posterior among the children of one use, and count its triangles."""
+    left, right, stride = rows
+    share, inside = parent
+    chart, scratch, posterior, rule_counts = arrays
+    whole = inside - weights[0]
+    for split in range(use.first_split, use.end_split):
+        a, b = left + split * stride, right + split * (1 - stride)
+        term = _term(load(chart, a) + load(chart, b), weights, family, scratch, split)
+        flow = share * exp2(term - maximum(whole, term))
+        store(posterior, a, load(posterior, a) + flow)
+        store(posterior, b, load(posterior, b) + flow)
+        store(scratch, split * SPLIT_FLOATS + 4 * WIDTH, flow)
+    count = weight = u0 = u1 = u2 = splat(0)
+    for split in range(use.first_split, use.end_split):
+        slot = split * SPLIT_FLOATS
+        flow = load(scratch, slot + 4 * WIDTH)
+        count = count + flow
+        if family == STUDENT:
+            flow = flow / _distance(weights, scratch, split)
+        weight, u0 = weight + flow, u0 + flow * load(scratch, slot)
+        u1, u2 = u1 + flow * load(scratch, slot + WIDTH), u2 + flow * load(scratch, slot + 2 * WIDTH)
+    for column, value in enumerate((total(count), total(weight), total(u0), total(u1), total(u2))):
+        rule_counts[use.rule, column] += value
+
+
 @kernel
 def spread(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch: np.ndarray, sums: Any) -> None:
     """The outside pass, as the flow of posterior probability from the root down (§3.1.2).
@@ -162,39 +227,25 @@ def spread(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratc
     the root's entries alone. A rule's counts are Σp, Σpw and Σpw·u, where w is a heavy tail's weight, else 1.
     """
     posterior, cell_counts, rule_counts = sums
-    shaped, tail = len(signal.x) > 0, scores.tail
-    for step in plan.steps[::-1]:
-        cells, stride = plan.schedule[step.first_cell : step.end_cell], step.stride
-        for index in cells:
-            cell_counts[index] = _gather_row(plan, plan.cells[index], step, posterior)
+    family, arrays = _family(scores, signal), (chart, scratch, posterior, rule_counts)
+    for index in range(len(plan.steps) - 1, -1, -1):
+        step = plan.steps[index]
+        for turn in range(step.first_cell, step.end_cell):
+            cell_counts[plan.schedule[turn]] = _gather_row(plan, plan.cells[plan.schedule[turn]], step, posterior)
         for start in range(0, step.starts if step.derived else 0, WIDTH):
             measured = False
-            for index in cells:
-                cell = plan.cells[index]
+            for turn in range(step.first_cell, step.end_cell):
+                cell = plan.cells[plan.schedule[turn]]
                 share = zero_below(load(posterior, cell.row + start), NEGLIGIBLE)
                 if total(share) == 0:
                     continue
                 if not measured:
                     _measure_triangles(signal, step, plan.closed, start, step, scratch)
                     measured = True
-                for use in plan.uses[cell.first_use : cell.end_use]:
-                    weights = _rule_weights(scores, use.rule)
-                    left, right = _child_rows(plan, use, stride, start)
-                    whole = load(chart, cell.row + start) - weights[0]
-                    count = weight = u0 = u1 = u2 = splat(0)
-                    for split in range(use.first_split, use.end_split):
-                        a, b, slot = left + split * stride, right + split * (1 - stride), split * SPLIT_FLOATS
-                        term = _term(load(chart, a) + load(chart, b), weights, tail, shaped, scratch, split)
-                        flow = share * exp2(term - maximum(whole, term))
-                        store(posterior, a, load(posterior, a) + flow)
-                        store(posterior, b, load(posterior, b) + flow)
-                        count = count + flow
-                        if tail != 0:
-                            flow = flow / _distance(weights, scratch, split)
-                        weight, u0 = weight + flow, u0 + flow * load(scratch, slot)
-                        u1, u2 = u1 + flow * load(scratch, slot + WIDTH), u2 + flow * load(scratch, slot + 2 * WIDTH)
-                    for column, value in enumerate((total(count), total(weight), total(u0), total(u1), total(u2))):
-                        rule_counts[use.rule, column] += value
+                for number in range(cell.first_use, cell.end_use):
+                    use, parent = plan.uses[number], (share, load(chart, cell.row + start))
+                    weights, rows = _rule_weights(scores, use.rule), _child_rows(plan, use, step.stride, start)
+                    _pass_down(use, rows, weights, parent, family, arrays)
 
 
 @kernel
@@ -204,7 +255,7 @@ def trace(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch
     A row holds (cell, start on its level) until its turn comes, and the caller sets the first. A subtree over
     m segments takes 2m − 1 rows, so each child's place is known without a stack.
     """
-    shaped, segments = len(signal.x) > 0, plan.steps[0].segments
+    family, segments = _family(scores, signal), plan.steps[0].segments
     for node in range(len(nodes)):
         cell, start = plan.cells[nodes[node, 0]], np.int64(nodes[node, 1])
         step = plan.steps[cell.step]
@@ -213,13 +264,14 @@ def trace(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch
             cell, start = plan.cells[_finer_cell(cell, step, start)], laps * step.finer_segments + 2 * start
             step = plan.steps[cell.step]
         best, rule, middle, left_cell, right_cell = -np.inf, -1, start, 0, 0
-        for use in plan.uses[cell.first_use : cell.end_use]:
+        for index in range(cell.first_use, cell.end_use):
+            use = plan.uses[index]
             _measure_triangles(signal, step, plan.closed, start % step.segments, use, scratch)
             weights = _rule_weights(scores, use.rule)
-            left, right = _child_rows(plan, use, step.stride, start % step.segments)
+            left, right, stride = _child_rows(plan, use, step.stride, start % step.segments)
             for split in range(use.first_split, use.end_split):
-                children = splat(chart[left + split * step.stride] + chart[right + split * (1 - step.stride)])
-                score = first(_term(children, weights, scores.tail, shaped, scratch, split)) + weights[0]
+                children = splat(chart[left + split * stride] + chart[right + split * (1 - stride)])
+                score = first(_term(children, weights, family, scratch, split)) + weights[0]
                 if score > best:
                     best, rule, middle = score, use.rule, start + split
                     left_cell, right_cell = use.left + split - use.first_split, use.right - split + use.first_split

@@ -102,11 +102,14 @@ class ShapeModel:
         entries = learned.get("labels") or [LabelDocument(name=name) for name in grammar.labels]
         if tuple(entry["name"] for entry in entries) != grammar.labels:
             raise InputError("grammar.labels must name the labels of grammar.starts in their order, or be left out")
-        classifier = learned.get("classifier")
+        stored = learned.get("classifier")
+        classifier = Classifier.from_document(stored) if stored else None
+        if classifier and classifier.label_count != len(entries):
+            raise InputError("grammar.classifier was trained for other labels; set it to null, or train again")
         return cls(
             grammar,
             tuple(map(LabelModel.from_document, entries, grammar.by_label)),
-            Classifier.from_document(classifier) if classifier else None,
+            classifier,
             learned.get("history", []),
             learned.get("report", {}),
             learned.get("detection"),

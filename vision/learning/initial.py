@@ -9,7 +9,7 @@ from vision.grammar.grammar import NONE, Grammar, Rules, Starts
 from vision.grammar.triangles import midpoint_of, shape_of
 from vision.learning.decompositions import Decomposition
 
-CONCENTRATION = 100.0
+CONCENTRATION = 800.0
 SHORTENING = 300.0  # ω of §2.9.
 BAND = 2.0
 
