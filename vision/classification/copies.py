@@ -10,7 +10,6 @@ from vision.curves.preparation import Outline, resample
 VERTICES = (40, 200)
 PIXELS = (70, 300)
 SUBPIXEL_BITS = 4
-LONE_BEND = 0.01
 
 
 def natural_bend(examples: Examples) -> float:
@@ -18,8 +17,7 @@ def natural_bend(examples: Examples) -> float:
     centred = [(z := outline.resampled(64)) - z.mean() for outline in examples.outlines]
     elongation = np.array([abs(z @ z) / np.vdot(z, z).real for z in centred])
     labels = np.flatnonzero(examples.counts > 1)
-    spreads = [elongation[examples.truth == label].std(ddof=1) for label in labels]
-    return float(np.median(spreads)) / 2 if spreads else LONE_BEND
+    return float(np.median([elongation[examples.truth == label].std(ddof=1) for label in labels])) / 2
 
 
 def bent(outline: Outline, rng: np.random.Generator, bend: float) -> np.ndarray:

@@ -16,8 +16,8 @@ from vision.curves.preparation import Outline
 from vision.work import Progress, portion
 
 PENALTIES = 0.03, 0.3, 3.0
-MANY_CURVES = 1500  # Past this many, the curves vary enough by themselves, and each gets one copy fewer.
-STANDARD_ERRORS = 1.5
+MANY_CURVES = 1500  # Past this many, the curves vary enough by themselves, and get few copies.
+STANDARD_ERRORS = 1.0
 LEAST_GAIN = 2.0  # In nats, over all the curves.
 
 Mirror = Literal["auto", "yes", "no"]
@@ -39,14 +39,13 @@ class Heads(NamedTuple):
 
 def choose_settings(examples: Examples, measures: np.ndarray, mirror: Mirror, progress: Progress) -> tuple[bool, float]:
     """Whether handedness matters, and the ridge's penalty. Each leaves its default only for a clear gain."""
-    handed, penalty, testable = mirror == "no", PENALTIES[0], examples.testable
-    if len(examples.counts) == 1 or not len(testable):
+    handed, penalty = mirror == "no", PENALTIES[0]
+    if len(examples.counts) == 1 or not len(examples.testable):
         return handed, penalty
 
     def trial(handed: bool, penalty: float) -> np.ndarray:
         features = learn_scaling(measures, handed).features(measures, handed)
-        fit = _fit(features[:, None], _targets(examples, 1), penalty, progress)
-        return losses(fit.held_out[testable, 0], examples.truth[testable])
+        return _losses(examples, _fit(features[:, None], _targets(examples, 1), penalty, progress))
 
     best = trial(handed, penalty)
     if mirror == "auto" and _clearly_less(rival := trial(True, penalty), best):
@@ -65,18 +64,25 @@ def fit_heads(
     if len(examples.counts) == 1:
         nothing = np.zeros((1, FEATURES), np.float32)
         return Heads(nothing, nothing, np.zeros(FEATURES + 1, np.float32)), np.zeros((len(features), 1))
+    fine = _fit_fine(examples, features, describe, penalty, portion(progress, 0, 0.5))
     copies = 2 if len(features) <= MANY_CURVES else 1
-
-    bending = partial(bent, bend=natural_bend(examples))
-    rows = _with_copies(examples, features, describe, [bending], copies, portion(progress, 0, 0.3))
-    fine = _fit(rows, _targets(examples, 1 + copies), penalty, portion(progress, 0.3, 0.5))
-
     rows = _with_copies(examples, features, describe, [as_polygon, as_pixels], copies, portion(progress, 0.5, 0.8))
     is_copy = np.broadcast_to(np.sign(np.arange(1 + copies))[:, None], (len(features), 1 + copies, 1))
     targets = np.concatenate([_targets(examples, 1 + copies), is_copy], axis=2, dtype=np.float32)
     coarse = _fit(rows, targets, penalty * (1 + copies), portion(progress, 0.8, 1))
 
     return Heads(fine.weights.T, coarse.weights.T[:-1], _gate(coarse)), fine.held_out[:, 0]
+
+
+def _fit_fine(examples: Examples, features: np.ndarray, describe: Describer, penalty: float, progress: Progress) -> Fit:
+    """Bent copies stand in for the curves that a small training set lacks, if they prove their worth."""
+    plain = _fit(features[:, None], _targets(examples, 1), penalty, progress)
+    if len(features) > MANY_CURVES or not len(examples.testable):
+        return plain
+    bending = partial(bent, bend=natural_bend(examples))
+    rows = _with_copies(examples, features, describe, [bending], 2, portion(progress, 0, 0.7))
+    enriched = _fit(rows, _targets(examples, 3), penalty, portion(progress, 0.7, 1))
+    return enriched if _clearly_less(_losses(examples, enriched), _losses(examples, plain)) else plain
 
 
 def _with_copies(
@@ -112,8 +118,12 @@ def _fit(rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progre
 
 def _gate(coarse: Fit) -> np.ndarray:
     """A ramp that is 0 for most held-out curves as they were given, and 1 for most of their coarse copies."""
-    given, copied = np.quantile(coarse.held_out[:, 0, -1], 0.8), np.median(coarse.held_out[:, 1:, -1])
-    return (np.append(coarse.weights[:, -1], -given) / max(copied - given, 0.3)).astype(np.float32)
+    given, copied = np.quantile(coarse.held_out[:, 0, -1], 0.9), np.median(coarse.held_out[:, 1:, -1])
+    return (np.append(coarse.weights[:, -1], -given) / max(copied - given, 0.5)).astype(np.float32)
+
+
+def _losses(examples: Examples, fit: Fit) -> np.ndarray:
+    return losses(fit.held_out[examples.testable, 0], examples.truth[examples.testable])
 
 
 def _clearly_less(loss: np.ndarray, than: np.ndarray) -> bool:

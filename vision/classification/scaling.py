@@ -23,23 +23,22 @@ class Scaling(NamedTuple):
 
     def features(self, measures: np.ndarray, handed: bool) -> np.ndarray:
         """Measures of shape (..., 2, FEATURES) as features of shape (..., FEATURES), of about unit length."""
-        standard = (_logged(_one_hand(measures, handed), self.offset) - self.mean) / self.spread
+        standard = (_logged(measures, self.offset, handed) - self.mean) / self.spread
         return standard.clip(-LIMIT, LIMIT) * _WEIGHTS
 
 
 def learn_scaling(measures: np.ndarray, handed: bool) -> Scaling:
-    values = _one_hand(measures, handed)
-    offset = SOFTENING * values[:, :-STATISTICS].mean(axis=0) + np.float32(LEAST_SPREAD)
-    values = _logged(values, offset)
+    offset = SOFTENING * measures[..., :-STATISTICS].mean(axis=(0, 1)) + np.float32(LEAST_SPREAD)
+    values = _logged(measures, offset, handed)
     return Scaling(offset, values.mean(axis=0), values.std(axis=0) + np.float32(LEAST_SPREAD))
 
 
-def _one_hand(measures: np.ndarray, handed: bool) -> np.ndarray:
-    given = measures[..., 0, :].astype(np.float32)
-    return given if handed else np.minimum(given, measures[..., 1, :], out=given)
-
-
-def _logged(values: np.ndarray, offset: np.ndarray) -> np.ndarray:
-    """A close match says much more than a fair one, and a poor one hardly less."""
-    values[..., :-STATISTICS] = np.log(values[..., :-STATISTICS] + offset)
+def _logged(measures: np.ndarray, offset: np.ndarray, handed: bool) -> np.ndarray:
+    """Distances as logarithms, since a close match says much more than a fair one. Without a hand, the mean of both."""
+    values = measures[..., 0, :].copy()
+    distances = values[..., :-STATISTICS]
+    distances += offset
+    if not handed:
+        np.sqrt(distances * (measures[..., 1, :-STATISTICS] + offset), out=distances)
+    np.log(distances, out=distances)
     return values

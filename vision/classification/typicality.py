@@ -51,19 +51,20 @@ def learn_norms(
     kept, distances = _nearest_others(sketches, examples.truth)
     signs, truth = np.c_[-log_likelihoods, distances, -scores][testable], examples.truth[testable]
 
-    # Labels differ too much in likelihood to share a centre. Their distances share a prior, and their scores a mean.
-    usual_distance, usual_score = _with_prior(signs[:, 1:], np.array([USUAL_DISTANCE, -USUAL_SCORE]))
-    if len(examples.counts) == 1:
-        usual_score = 0
-    totals = np.bincount(examples.truth, -log_likelihoods), np.bincount(truth, signs[:, 1], len(examples.counts))
-    counts = examples.counts, np.bincount(truth, minlength=len(examples.counts)) + PRIOR_CURVES
-    totals = np.c_[totals[0], totals[1] + PRIOR_CURVES * usual_distance]
-    centres = np.c_[totals / np.c_[counts], np.full(len(totals), usual_score)]
+    # With few curves the words are drawn from the curves themselves, and a new curve is farther from them.
+    usual = np.array([0, USUAL_DISTANCE * (1 + 1 / len(measures)), -USUAL_SCORE])
+    # Labels differ too much in likelihood for one to say anything of another's.
+    pull = np.array([1e-9, PRIOR_CURVES, 5 * PRIOR_CURVES])
+    totals = np.tile(pull * _with_prior(signs, usual), (len(examples.counts), 1))
+    np.add.at(totals, truth, signs)
+    counts = np.bincount(truth, minlength=len(totals))[:, None] + pull
+    centres = totals / counts
     centres[examples.counts == 1, 0] = NO_LIMIT  # A lone curve cannot show what likelihood a new one would get.
 
-    excess = signs - centres[truth]
-    excess[:, :2] /= 1 - 1 / np.c_[counts][truth]  # As if the curve had not moved its own label's centre.
+    excess = (signs - centres[truth]) / (1 - 1 / counts[truth])  # As if the curve had not moved its label's centre.
     spreads = np.sqrt(_with_prior(excess**2, USUAL_SPREADS**2))
+    # Between two labels a low score means doubt, not strangeness. It says more the more labels there are.
+    spreads[2] /= max(1 - 2 / len(centres), 1e-6)
     strangeness = (excess / spreads).max(axis=1)
     norms = Norms(sketches[kept], examples.truth[kept], centres, spreads, as_reference(strangeness))
     return norms, strangeness
