@@ -16,7 +16,7 @@ class DetectOptions(BaseModel):
         default=None,
         gt=0,
         description="The least length of the longer side of an object's box, in pixels. "
-        "By default, about a seventh of the image's longer side; give less to find smaller objects.",
+        "By default, a fifth of the square root of the image's area; the search can go down to a twentieth.",
     )
     max_size: float | None = Field(
         default=None, gt=0, description="The greatest length of that side, in pixels. By default, whatever fits."

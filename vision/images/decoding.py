@@ -46,13 +46,19 @@ def open_image(content: bytes, name: str) -> Image.Image:
         return image
 
 
+def upright_size(content: bytes, name: str) -> tuple[int, int]:
+    """Width and height after the EXIF turn."""
+    with _explained(name):
+        return _upright_size(_header(content, name))
+
+
 def decode_photo(content: bytes, name: str, max_side: int) -> Photo:
     """The upright picture in 8-bit RGB, shrunk if a side is longer than `max_side`."""
     with _explained(name):
         image = _header(content, name)
-        width, height = image.size
+        width, height = _upright_size(image)
         shrink = max(max(width, height) / max_side, 1)
-        size = max(round(width / shrink), 1), max(round(height / shrink), 1)
+        size = max(round(image.width / shrink), 1), max(round(image.height / shrink), 1)
         drafted = image.draft(None, size)  # A JPEG then decodes straight to a half, a quarter or an eighth.
         image.load()
         small = _shrunk(image, drafted[1][2:] if drafted else image.size, size)
@@ -60,8 +66,6 @@ def decode_photo(content: bytes, name: str, max_side: int) -> Photo:
     small.info = {}
     small.getexif()[ExifTags.Base.Orientation] = orientation
     ImageOps.exif_transpose(small, in_place=True)
-    if orientation in QUARTER_TURNS:
-        width, height = height, width
     return Photo(_as_rgb(small), width, height)
 
 
@@ -70,6 +74,12 @@ def _header(content: bytes, name: str) -> Image.Image:
     if image.width * image.height > MAX_PIXELS:
         raise _too_large(name)
     return image
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    # Pillow turns a TIFF by itself, and gives its turned size from the start.
+    turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
+    return (image.height, image.width) if turned else image.size
 
 
 def _too_large(name: str) -> LimitError:

@@ -1,0 +1,64 @@
+"""From a raw score to log-odds: by how much it beats what the same grammar scores where its object is absent."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import numpy as np
+from pydantic import Field, TypeAdapter, with_config
+from typing_extensions import TypedDict
+
+from vision.detection.detector import USUAL_ROTATION, detector_of
+from vision.detection.proposals import ANGLE_STEP
+from vision.grammar.document import STRICT
+from vision.images.decoding import decode_photo
+from vision.model import ShapeModel
+from vision.validation import validated
+from vision.work import Progress, parallel_map, silent
+
+if TYPE_CHECKING:
+    from vision.formats.reading import ImageFile
+
+PHOTO_SIDE = 800
+MAX_BACKGROUNDS = 200
+FALSE_ALARMS = 0.04  # The share of empty photographs in which something should reach a confidence of one half.
+MARGIN = 3.0  # How far that score lies above the mean best score in random clutter.
+CLUTTER_WORTH = 10  # In background photographs.
+GREATEST_DISCOUNT = 3.0  # Bare backgrounds say nothing of look-alikes, so they can lower the threshold only so far.
+
+
+@with_config(STRICT)
+class Calibration(TypedDict):
+    version: Literal[1]
+    threshold: Annotated[float, Field(ge=-1e3, le=1e3)]
+    backgrounds: int
+
+
+_CALIBRATION = TypeAdapter(Calibration)
+
+
+def threshold_of(model: ShapeModel, max_rotation: float = USUAL_ROTATION) -> float:
+    """The raw score at which an object is as likely as not. A search of more angles has more chances to err."""
+    more_angles = math.log((ANGLE_STEP + 2 * max_rotation) / (ANGLE_STEP + 2 * USUAL_ROTATION))
+    if model.detection:
+        usual = validated(_CALIBRATION, model.detection, "grammar.detection")["threshold"]
+    else:
+        usual = detector_of(model).chance_score + MARGIN
+    return usual + 0.5 * more_angles
+
+
+def calibrate(model: ShapeModel, backgrounds: Sequence["ImageFile"], progress: Progress = silent) -> ShapeModel:
+    """The model with its threshold set on photographs that do not hold the object."""
+    detector, prior = detector_of(model), threshold_of(model)
+    chosen = backgrounds[:: math.ceil(len(backgrounds) / MAX_BACKGROUNDS) or 1]
+
+    def best_score(index: int) -> float | None:
+        progress(index / len(chosen), "Scoring the background photographs")
+        return detector.best_score(decode_photo(chosen[index].content, chosen[index].name, PHOTO_SIDE).pixels)
+
+    scores = [score for score in parallel_map(best_score, range(len(chosen))) if score is not None]
+    # Weibull's rule puts the quantile where a new photograph exceeds it with just that chance.
+    seen = np.quantile(scores or [prior], 1 - FALSE_ALARMS, method="weibull")
+    threshold = max(np.average([prior, seen], weights=[CLUTTER_WORTH, len(scores)]), prior - GREATEST_DISCOUNT)
+    return replace(model, detection=dict(Calibration(version=1, threshold=float(threshold), backgrounds=len(chosen))))

@@ -1,0 +1,68 @@
+"""What a model needs in order to detect. It is made on first use, so that training does not pay for it."""
+
+import math
+import threading
+import weakref
+from functools import cached_property
+
+import numpy as np
+
+from vision.detection.clutter import clutter
+from vision.detection.options import DetectOptions
+from vision.detection.proposals import Poses, poses_of
+from vision.detection.pyramid import Pyramid
+from vision.detection.scene import Candidate, Sought, parse_scene
+from vision.detection.templates import Template, typical_templates
+from vision.model import ShapeModel
+from vision.work import Progress, parallel_map, silent
+
+LEAST_SHARE = 0.2  # By default an object's longer side is at least this share of the root of the image's area…
+LEAST_PIXELS = 24  # …and this many pixels, unless the image is too small for that.
+OVERHANG = 1.1
+CLUTTER_PICTURES = 6
+USUAL_ROTATION = DetectOptions().max_rotation
+
+
+class Detector:
+    def __init__(self, templates: list[Template]) -> None:
+        self._templates = templates
+        self._usual_poses = poses_of(templates, USUAL_ROTATION)
+
+    def poses(self, max_rotation: float) -> tuple[Poses, Poses]:
+        return self._usual_poses if max_rotation == USUAL_ROTATION else poses_of(self._templates, max_rotation)
+
+    def search(
+        self, pixels: np.ndarray, sought: Sought, max_rotation: float, progress: Progress = silent
+    ) -> tuple[Pyramid, list[Candidate]]:
+        poses = self.poses(max_rotation)
+        least, greatest = sought.sizes
+        pyramid = Pyramid.of(pixels, least / np.median(poses[0].sides), greatest / poses[0].sides.min())
+        return pyramid, parse_scene(pyramid, poses, sought, progress)
+
+    def best_score(self, pixels: np.ndarray) -> float | None:
+        """With the default options. None if nothing at all is proposed."""
+        _, objects = self.search(pixels, Sought(usual_sizes(*pixels.shape[:2]), 1, math.inf), USUAL_ROTATION)
+        return objects[0].score if objects else None
+
+    @cached_property
+    def chance_score(self) -> float:
+        """The mean best score in pictures of random shapes. Plain and pliant grammars have higher ones."""
+        scores = parallel_map(lambda seed: self.best_score(clutter(seed)), range(CLUTTER_PICTURES))
+        return float(np.mean([score for score in scores if score is not None] or [0]))
+
+
+def usual_sizes(rows: float, columns: float) -> tuple[float, float]:
+    """The least and the greatest longer side of the objects that are sought by default."""
+    longest = max(rows, columns)
+    return max(LEAST_SHARE * math.sqrt(rows * columns), min(LEAST_PIXELS, longest / 2)), OVERHANG * longest
+
+
+_detectors: weakref.WeakKeyDictionary[ShapeModel, Detector] = weakref.WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def detector_of(model: ShapeModel) -> Detector:
+    with _lock:
+        if model not in _detectors:
+            _detectors[model] = Detector(typical_templates(model))
+        return _detectors[model]

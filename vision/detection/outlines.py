@@ -1,0 +1,86 @@
+"""The default detector for shape grammars, from a picture's bytes to predictions in its own pixels."""
+
+import math
+
+import numpy as np
+from scipy.special import expit
+
+from vision.curves.curve import as_pairs
+from vision.detection.calibration import PHOTO_SIDE, threshold_of
+from vision.detection.detector import detector_of, usual_sizes
+from vision.detection.options import DetectOptions
+from vision.detection.scene import Candidate, Sought
+from vision.detection.snapping import snap
+from vision.detection.templates import POINTS
+from vision.errors import LimitError
+from vision.grammar.trees import as_tree
+from vision.images.decoding import Photo
+from vision.model import ShapeModel
+from vision.results import Prediction
+from vision.work import Progress, parallel_map
+
+FINEST = 20  # No search goes below the root of the image's area over this, which bounds its time and memory.
+WORTH_SNAPPING = -2.0  # A lower score keeps its parse as its outline, unless it is the best.
+UNNAMED = "object"
+
+
+def photo_side(options: DetectOptions) -> int:
+    """The longer side at which a picture is worth decoding."""
+    return 2 * PHOTO_SIDE if options.min_size or options.max_size else PHOTO_SIDE
+
+
+def detect_outlines(model: ShapeModel, photo: Photo, options: DetectOptions, progress: Progress) -> list[Prediction]:
+    least, greatest = (size / photo.scale for size in _sizes(photo, options))
+    if least > greatest:
+        return []
+    usual_least = usual_sizes(photo.height, photo.width)[0] / photo.scale
+    # Smaller sizes bring more places to err in.
+    threshold = threshold_of(model, options.max_rotation) + max(math.log(usual_least / least), 0)
+    sought = Sought((least, greatest), options.max_detections, threshold)
+    pyramid, objects = detector_of(model).search(photo.pixels, sought, options.max_rotation, progress)
+
+    def finished(found: Candidate) -> Prediction:
+        odds = found.score - threshold
+        if odds > WORTH_SNAPPING or found is objects[0]:
+            return _prediction(model, photo, found, odds, *snap(pyramid, found.template, found.z))
+        return _prediction(model, photo, found, odds, found.z, np.arange(POINTS))
+
+    sure = [found for found in objects if expit(found.score - threshold) >= options.min_confidence]
+    low, high = options.min_size or 0, options.max_size or math.inf
+    return [one for one in parallel_map(finished, sure) if low <= max(one["width"], one["height"]) <= high]
+
+
+def _sizes(photo: Photo, options: DetectOptions) -> tuple[float, float]:
+    least, greatest = usual_sizes(photo.height, photo.width)
+    finest = math.ceil(math.sqrt(photo.width * photo.height) / FINEST)
+    if options.max_size and options.max_size < finest:
+        raise LimitError(
+            f"max_size is {options.max_size:g}, and the limit in an image of {photo.width}×{photo.height} is "
+            f"{finest} pixels; to find smaller objects, send the image in tiles"
+        )
+    greatest = min(greatest, options.max_size or math.inf)
+    return max(options.min_size or min(least, greatest / 2), finest), greatest
+
+
+def _prediction(
+    model: ShapeModel, photo: Photo, found: Candidate, odds: float, outline: np.ndarray, index_of: np.ndarray
+) -> Prediction:
+    """`index_of` gives the index in the outline of each point of the template."""
+    template = found.template
+    points = as_pairs(photo.to_original(outline)).clip(-0.5, [photo.width - 0.5, photo.height - 0.5]).round(2)
+    (x, y), (width, height) = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
+    parsed = index_of[np.rint(template.parsed).astype(int) % POINTS]
+    return {
+        "x": round(float(x), 3),
+        "y": round(float(y), 3),
+        "width": round(float(width), 2),
+        "height": round(float(height), 2),
+        "class": model.labels[template.label].name or UNNAMED,
+        "class_id": template.label,
+        "confidence": float(expit(odds)),
+        "score": odds,
+        "mirrored": template.mirrored,
+        "points": [{"x": x, "y": y} for x, y in points.tolist()],
+        "tree": as_tree(template.grammar, template.derivation, parsed),
+        "landmarks": {name: points[index_of[round(at) % POINTS]].tolist() for name, at in template.landmarks.items()},
+    }

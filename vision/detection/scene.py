@@ -1,0 +1,111 @@
+"""Scene parsing (§4.2.2): propose, parse and score, then take objects in turn so that no evidence counts twice."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vision.detection.cues import Cues, measure
+from vision.detection.fitting import fit
+from vision.detection.proposals import RADIUS, Poses, Proposal, distinct, propose
+from vision.detection.pyramid import Pyramid
+from vision.detection.templates import Template
+from vision.detection.views import filled, sampled
+from vision.work import Progress, parallel_map
+
+BATCH = 36
+CELLS = (0.1, 0.05)
+MARGIN = 0.45
+PROMISING = 0.75  # A further proposal is parsed if its match is this share of a found object's.
+MOSTLY = 0.5
+INWARDS = 0.06  # In radii. An edge has two sides, so two objects that touch may each use it.
+CLAIM_RADIUS = 40
+
+
+class Candidate(NamedTuple):
+    template: Template
+    z: np.ndarray  # In the photograph.
+    cues: Cues
+    score: float
+
+
+class Sought(NamedTuple):
+    """The range of the longer side of an object's box, the most objects, and the score of a likely one."""
+
+    sizes: tuple[float, float]
+    count: int
+    threshold: float
+
+
+def parse_scene(pyramid: Pyramid, poses: tuple[Poses, Poses], sought: Sought, progress: Progress) -> list[Candidate]:
+    """The objects, best first. Proposals are parsed a batch at a time, for as long as batches find something."""
+
+    def proposed(level: int) -> list[Proposal]:
+        progress(0.5 * level / len(pyramid.levels), "Looking for likely places")
+        return propose(pyramid.levels[level], poses, sought.sizes)
+
+    found = parallel_map(proposed, range(len(pyramid.levels)))
+    waiting = sorted((proposal for level in found for proposal in level), key=lambda proposal: -proposal.match)
+    candidates: list[Candidate] = []
+    objects: list[Candidate] = []
+    likely: list[Candidate] = []
+    while waiting:
+        progress(0.5 + 0.5 * len(likely) / sought.count, "Parsing the likely places")
+        batch, waiting = distinct(waiting, BATCH)
+        candidates += parallel_map(lambda proposal: _parsed(pyramid, proposal), batch)
+        objects, before = explain(candidates, sought.count), len(likely)
+        likely = [found for found in objects if found.score > sought.threshold]
+        if not before < len(likely) < sought.count:
+            break
+        waiting = _unexplained(waiting, likely)
+    return objects
+
+
+def explain(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
+    """The best candidate, then the best on the evidence that it leaves, and so on."""
+    if not candidates:
+        return []
+    inner = np.array([_just_inside(candidate.template, candidate.z) for candidate in candidates])
+    scores, support = np.array([(candidate.score, max(candidate.cues.support, 0)) for candidate in candidates]).T
+    used, alive, objects = np.zeros(inner.shape, bool), np.ones(len(inner), bool), []
+    while alive.any() and len(objects) < count:
+        left = np.where(alive, scores - support * used.mean(axis=1), -np.inf)
+        best = int(left.argmax())
+        objects.append(candidates[best]._replace(score=float(left[best])))
+        used |= _claims(candidates[best], inner)
+        alive &= used.mean(axis=1) < MOSTLY
+        alive[best] = False
+    return objects
+
+
+def _parsed(pyramid: Pyramid, proposal: Proposal) -> Candidate:
+    view = pyramid.glance(proposal.z, RADIUS, MARGIN)
+    z, bend = fit(view, proposal.template, proposal.z, CELLS)
+    cues = measure(view, proposal.template, z, proposal.match, bend, math.sqrt(pyramid.original.lab.size / 3))
+    return Candidate(proposal.template, z, cues, cues.score)
+
+
+def _unexplained(proposals: list[Proposal], objects: list[Candidate]) -> list[Proposal]:
+    least = PROMISING * min(found.cues.match for found in objects)
+    proposals = [proposal for proposal in proposals if proposal.match > least]
+    if not proposals:
+        return []
+    points = np.array([proposal.z[::4] for proposal in proposals])
+    used = np.any([_claims(found, points) for found in objects], axis=0).mean(axis=1)
+    return [proposal for proposal, share in zip(proposals, used, strict=True) if share < MOSTLY / 2]
+
+
+def _just_inside(template: Template, z: np.ndarray) -> np.ndarray:
+    return z - INWARDS * z.std() * template.normals(z) * template.closed
+
+
+def _claims(found: Candidate, points: np.ndarray) -> np.ndarray:
+    """Which points lie in the object or, if it is an open curve, on it."""
+    scale, corner = CLAIM_RADIUS / found.z.std(), complex(found.z.real.min(), found.z.imag.min())
+    z, points = ((at - corner) * scale + 8 + 8j for at in (found.z, points))
+    shape = int(z.imag.max()) + 9, int(z.real.max()) + 9
+    if not found.template.closed:
+        side = 2 * INWARDS * CLAIM_RADIUS * found.template.normals(z)
+        z = np.concatenate((z + side, (z - side)[::-1]))
+    return sampled(filled(z, shape), points) > 0

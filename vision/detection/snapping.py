@@ -1,0 +1,85 @@
+"""The last step: from a parse to the object's own border, by labelling pixels as figure or ground (§4.4)."""
+
+import cv2
+import numpy as np
+
+from kernels.segmentation import cheapest_cut
+from kernels.warping import FINENESS, warp
+from vision.curves.preparation import resample
+from vision.detection.colours import histogram
+from vision.detection.fitting import fit
+from vision.detection.pyramid import Pyramid
+from vision.detection.templates import POINTS, Template, tangents
+from vision.detection.views import View
+
+RADIUS = 50.0
+MARGIN = 0.6
+PULL = 0.8  # Nats a pixel for each slack of distance from the parse.
+DEEPEST = 0.3  # In radii. Deeper inside than this, a pixel is no surer to be figure.
+BIAS = 0.3
+SUREST = 3.0
+RARE = 2e-4
+BORDER, FLAT = 4.0, 0.1  # The price of a border between like pixels, and the share of it that any border pays.
+ROUNDS, STEPS = 2, 30
+CHANNELS = np.array([[1, 4, 4]], np.float32)
+REACH = 24
+LOCAL = 0.0
+SEP = 0
+
+
+def snap(pyramid: Pyramid, template: Template, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The finished outline, and the index in it of each point of z."""
+    view = pyramid.close_up(z, RADIUS, MARGIN)
+    z, _ = fit(view, template, z, CELLS)
+    if template.closed:
+        parse = view.from_photo(z)
+        border = _traced(_figure(view, parse, template.slack), view.mask(parse))
+        if border is not None:
+            border = border if template.mirrored else border[::-1]
+            return view.to_photo(border), _matched(parse, border)
+    return z, np.arange(POINTS)
+
+
+CELLS = (0.04,)
+
+
+def _figure(view: View, z: np.ndarray, slack: np.ndarray) -> np.ndarray:
+    """Colour pulls each pixel one way or the other, the parse holds it, and borders are cheap along edges."""
+    mask = view.mask(z)
+    depth = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)) / RADIUS
+    prior = PULL * np.minimum(depth, DEEPEST) / float(slack.mean()) + BIAS
+    lab = view.lab.astype(np.float32)
+    right, down = (cv2.transform(np.diff(lab, axis=axis) ** 2, CHANNELS) for axis in (1, 0))
+    usual = right.mean() + down.mean() + 1
+    right, down = (BORDER * (FLAT + (1 + change / usual) ** -2) for change in (right, down))
+    for _ in range(ROUNDS):
+        figure, ground = histogram(view.bins, mask), histogram(view.bins, 1 - mask)
+        odds = np.log((figure + RARE) / (ground + RARE)).clip(-SUREST, SUREST).take(view.bins)
+        mask = (cheapest_cut(odds + prior, right, down, mask, STEPS) > 0.5).astype(np.uint8)
+    return mask
+
+
+def _traced(figure: np.ndarray, parsed: np.ndarray) -> np.ndarray | None:
+    """The border of the largest piece, unless that has little in common with the parse."""
+    # Tracing a smoothed, enlarged copy takes the stairs out of the border.
+    smooth = cv2.resize(cv2.GaussianBlur(figure * np.uint8(255), (3, 3), 0.6), None, fx=3, fy=3)
+    rings, _ = cv2.findContours((smooth > 100).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    largest = max(rings, key=cv2.contourArea, default=None)
+    if largest is None or not 0.5 * parsed.sum() < cv2.contourArea(largest) / 9 < 2 * parsed.sum():
+        return None
+    return resample((largest[:, 0] @ [1, 1j] - 1 - 1j) / 3, FINENESS * POINTS, True)
+
+
+def _matched(z: np.ndarray, border: np.ndarray) -> np.ndarray:
+    """For each point of z an index into the border, in order, by place and direction."""
+
+    def features(points: np.ndarray) -> np.ndarray:
+        ahead = 0.1 * tangents(points, True)
+        return np.array([points.real / RADIUS, points.imag / RADIUS, ahead.real, ahead.imag], np.float32)
+
+    even = FINENESS * np.arange(POINTS)
+    start = np.fft.ifft(np.fft.fft(border) * np.fft.fft(np.repeat(z, FINENESS)).conj()).real.argmax()
+    columns = (start + np.arange(-REACH, len(border) + REACH)) % len(border)
+    totals, path = np.empty((POINTS, 2 * REACH + 1), np.float32), np.empty(POINTS, np.int64)
+    warp(features(z), features(border).take(columns, axis=1), even, 1e-3, totals, path)
+    return columns[np.minimum(path, path[0] + len(border) - 1)]
