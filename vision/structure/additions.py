@@ -39,7 +39,7 @@ def further_midpoints(evidence: Evidence) -> Iterator[Move]:
         u = shapes[used == rule]
         midpoints = midpoint_of(u[:: -(-len(u) // MODES_TRIED)])
         if grammar.lengthens[rules.parent[rule]]:
-            midpoints = moves.on_chord(midpoints)
+            midpoints = moves.nearly_straight(midpoints)
         old = log_density(u, grammar.modes[rule], rules.concentration[rule], grammar.tail)
         new = log_density(u, shape_of(0, midpoints, 1)[:, None], CONCENTRATIONS_TRIED[:, None, None], grammar.tail)
         gains = np.logaddexp(np.log(1 - NEW_SHARE), np.log(NEW_SHARE) + new - old).sum(axis=2)

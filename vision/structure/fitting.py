@@ -1,6 +1,6 @@
 """A grammar's parameters and bands fitted to curves, and its posterior under the description-length prior."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,9 +14,9 @@ from vision.learning.initial import bands_around
 from vision.learning.priors import Priors
 from vision.structure.candidates import Evidence
 from vision.structure.description import description_bits
-from vision.structure.moves import on_chord
+from vision.structure.moves import nearly_straight
 from vision.structure.seeds import CONCENTRATION, SHORTENING
-from vision.work import Progress, parallel_map
+from vision.work import parallel_map
 
 MAX_ROUNDS = 8
 FULL_PRIOR = 12  # With fewer curves the prior counts for less, or it would leave nothing but lines.
@@ -31,10 +31,10 @@ class Fit(NamedTuple):
 
 @dataclass(frozen=True)
 class Fitter:
-    """Each curve comes in the one view that it is taken to be seen in. `progress` is only there to cancel by."""
+    """Each curve comes in the one view that it is taken to be seen in. `heartbeat` may raise, to cancel."""
 
     views: Sequence[View]
-    progress: Progress
+    heartbeat: Callable[[], None] = lambda: None
 
     @property
     def nats_per_bit(self) -> float:
@@ -45,7 +45,7 @@ class Fitter:
         curves = [[view._replace(mirrored=False)] for view in self.views]
         cost, last = self.nats_per_bit * description_bits(grammar), -np.inf
         for _ in range(MAX_ROUNDS):
-            expectation = expect(grammar, curves, self.progress)
+            expectation = expect(grammar, curves, lambda *_: self.heartbeat())
             fit = Fit(grammar, expectation.counts, expectation.counts.log_likelihood - cost)
             gain, last = fit.log_posterior - last, fit.log_posterior
             if gain < SETTLED * len(curves) or last + 2 * gain < to_beat:
@@ -63,7 +63,12 @@ class Fitter:
 
     def derivations(self, grammar: Grammar) -> list[Derivation]:
         parser = Parser(grammar)
-        return parallel_map(lambda view: parser.best(view.z)[1], self.views)
+
+        def best(view: View) -> Derivation:
+            self.heartbeat()
+            return parser.best(view.z)[1]
+
+        return parallel_map(best, self.views)
 
 
 def flat_priors(grammar: Grammar) -> Priors:
@@ -77,14 +82,16 @@ def flat_priors(grammar: Grammar) -> Priors:
 
 def _with_straight_lines(grammar: Grammar) -> Grammar:
     rules = grammar.rules
-    midpoint = np.where(np.array(grammar.lengthens)[rules.parent], on_chord(rules.midpoint), rules.midpoint)
+    midpoint = np.where(np.array(grammar.lengthens)[rules.parent], nearly_straight(rules.midpoint), rules.midpoint)
     return replace(grammar, rules=rules._replace(midpoint=midpoint))
 
 
 def _with_bands_of(grammar: Grammar, derivations: Sequence[Derivation]) -> Grammar:
     """Bands around the shortest and the longest span that each symbol has in these parses."""
     symbol = np.concatenate([nodes[:, SYMBOL] for _, nodes in derivations])
-    share = np.concatenate([(nodes[:, END] - nodes[:, START]) / (nodes[-1, END] - nodes[0, START]) for _, nodes in derivations])
+    share = np.concatenate(
+        [(nodes[:, END] - nodes[:, START]) / (nodes[-1, END] - nodes[0, START]) for _, nodes in derivations]
+    )
     bands = grammar.bands.copy()
     for used in np.unique(symbol):
         spans = share[symbol == used]

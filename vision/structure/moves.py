@@ -7,6 +7,7 @@ import numpy as np
 from vision.grammar.grammar import NONE, Grammar, Rules, mixture
 from vision.grammar.triangles import midpoint_of
 
+MOST_BEND = 0.2
 SAME_MIDPOINT = 1.5  # Two rules are one if each mode costs less than this many nats under the other's distribution.
 
 
@@ -17,19 +18,20 @@ def replaced(grammar: Grammar, old: int, new: int) -> Grammar:
 
 def merged(grammar: Grammar, old: int, new: int, share: float) -> Grammar:
     """The two become `new`, which takes the rules of `old` with probability `share`. That makes a choice."""
-    rules, starts = grammar.rules, grammar.starts
-    weight = np.ones(len(grammar.symbols))
-    weight[[old, new]] = share, 1 - share
-    lexical, bands = grammar.lexical * weight, grammar.bands.copy()
-    lexical[new] += lexical[old]
+    target, weight, bands = np.arange(len(grammar.symbols)), np.ones(len(grammar.symbols)), grammar.bands.copy()
+    target[old], weight[[old, new]] = new, (share, 1 - share)
     bands[new] = bands[[old, new], 0].min(), bands[[old, new], 1].max()
+    return renamed(replace(grammar, bands=bands), target, weight)
 
-    def renamed(symbols: np.ndarray) -> np.ndarray:
-        return np.where(symbols == old, new, symbols)
 
-    rules = Rules(*map(renamed, rules[:3]), rules.probability * weight[rules.parent], *rules[4:])
-    starts = starts._replace(left=renamed(starts.left), right=renamed(starts.right))
-    return _without_repeats(replace(grammar, lexical=lexical, bands=bands, rules=rules, starts=starts).trimmed())
+def renamed(grammar: Grammar, target: np.ndarray, weight: np.ndarray) -> Grammar:
+    """Each symbol x becomes target[x], which takes its rules with probability weight[x]."""
+    rules, starts = grammar.rules, grammar.starts
+    probability = rules.probability * weight[rules.parent]
+    rules = Rules(target[rules.parent], target[rules.left], target[rules.right], probability, *rules[4:])
+    starts = starts._replace(left=target[starts.left], right=np.append(target, NONE)[starts.right])
+    lexical = np.bincount(target, grammar.lexical * weight, len(target))
+    return _without_repeats(replace(grammar, lexical=lexical, rules=rules, starts=starts).trimmed())
 
 
 def without_rule(grammar: Grammar, rule: int) -> Grammar:
@@ -75,12 +77,14 @@ def with_own_child(grammar: Grammar, rules: np.ndarray, side: int, name: str) ->
     changed.parent[-1], changed.probability[-1], changed[1 + side][rules] = new, 1 - grammar.lexical[child], new
     origin = np.append(np.arange(new), child)
     symbols = (*grammar.symbols, name)
-    return replace(grammar, symbols=symbols, lexical=grammar.lexical[origin], bands=grammar.bands[origin], rules=changed)
+    return replace(
+        grammar, symbols=symbols, lexical=grammar.lexical[origin], bands=grammar.bands[origin], rules=changed
+    )
 
 
-def on_chord(midpoints: np.ndarray) -> np.ndarray:
-    """The nearest midpoints that keep a line straight. A line that bent could stand in for any part."""
-    return midpoints.real.clip(0.05, 0.95).astype(complex)
+def nearly_straight(midpoints: np.ndarray) -> np.ndarray:
+    """The nearest midpoints that keep a line nearly straight. One that bent freely could stand in for any part."""
+    return midpoints.real.clip(0.05, 0.95) + 1j * midpoints.imag.clip(-MOST_BEND, MOST_BEND)
 
 
 def descendants(grammar: Grammar) -> np.ndarray:
@@ -103,7 +107,8 @@ def _without_repeats(grammar: Grammar) -> Grammar:
     weights = (group == np.arange(len(kept))[:, None]) * rules.probability
     probability, resultant = weights.sum(axis=1), weights @ modes
     midpoint = midpoint_of(resultant / np.linalg.norm(resultant, axis=1, keepdims=True))
-    rules = Rules(*form[kept].T, probability, midpoint, probability / (weights @ (1 / rules.concentration)))
+    concentration = probability / (weights @ (1 / rules.concentration))
+    rules = rules.take(kept)._replace(probability=probability, midpoint=midpoint, concentration=concentration)
     _, kept, group = np.unique(np.stack(grammar.starts[1:3]), axis=1, return_index=True, return_inverse=True)
     starts = grammar.starts.take(kept)._replace(probability=np.bincount(group, grammar.starts.probability))
     return replace(grammar, rules=rules, starts=starts)

@@ -1,48 +1,38 @@
-"""A greedy search over grammars on their posterior, with EM between moves (§5.2).
+"""The search for the rules of one label's grammar (chapter 5).
 
-Structure is searched for on the curves' corners, where a part looks the same wherever it occurs. Even samples cut each
-corner differently, and a search on them spends its rules on that. Only then is the grammar fitted to the sampling that
-it will parse.
+It starts on the curves' corners, where a part looks the same wherever it occurs. Even samples cut each corner
+differently, and a search that starts on them spends its rules on that. Then it goes on at the sampling to be parsed.
 """
 
 import time
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from typing_extensions import TypedDict
 
-from vision.curves.subsampling import sample_places
+from vision.curves.subsampling import Sampling, sample_places
 from vision.grammar.grammar import END, START, Grammar
 from vision.grammar.views import View, views_of
 from vision.structure.additions import further_forms, further_midpoints
 from vision.structure.candidates import Evidence, Move
+from vision.structure.climbing import Climb, MoveMade, Proposer, climb
+from vision.structure.corners import is_polygon, on_corners
 from vision.structure.description import description_bits
-from vision.structure.fitting import Fit, Fitter
-from vision.structure.seeds import LINE, on_corners, seed_grammar, for_finer_sampling
+from vision.structure.fitting import Fitter
+from vision.structure.seeds import LINE, for_finer_sampling, seed_grammar
 from vision.structure.simplifications import deletions, replacements_and_merges
 from vision.structure.yields import reused_parts
 from vision.work import Progress, portion, silent
 
-SEEDS = 8  # The curves whose own grammars are tried as a start,
-RESTARTS = 3  # and the best of those that are searched from.
-MOVES_PER_ROUND = 12
-LONG_SHOT = 1.0  # A move is tried unless it is estimated to lose more than this many nats a curve.
-LEAST_GAIN = 0.1  # In nats a curve. Less could come from the extra rounds of EM alone.
+MOST_CURVES = 32  # Further curves, and finer sampling, are left to the EM that follows the search.
+MOST_POINTS = 128
+SEEDS = 8  # The curves whose own grammars are tried as a start.
+POLYGON_RESTARTS = 3  # Other curves get one, since most of their gain comes after the corners.
 FEWEST_TO_GROW = 6  # On fewer curves, further forms would only learn each curve by heart.
-MOST_POINTS = 128  # Finer sampling is left to the EM that follows the search.
-CORNER_SHARE = 0.7  # Of the time.
-
-Proposer = Callable[[Evidence], Iterator[Move]]
-
-
-class MoveMade(TypedDict):
-    move: str
-    symbols: list[str]
-    gain: float  # Of the log posterior, in nats.
-    description_bits: int
+CORNER_SHARE = 0.6  # Of the time.
 
 
 class SharedPart(TypedDict):
@@ -59,107 +49,90 @@ class SearchReport(TypedDict):
     finished: bool  # False if the time ran out first.
 
 
-class _Path(NamedTuple):
-    seed: Grammar
-    fit: Fit
-    moves: list[MoveMade]
+class Searched(NamedTuple):
+    """`sharper` are polygons at samplings that show their corners. EM that leaves them out blurs the grammar's."""
+
+    grammar: Grammar
+    report: SearchReport
+    sharper: list[View]
 
 
-def search_structure(
-    views: Sequence[View], like: Grammar, seconds: float, progress: Progress = silent
-) -> tuple[Grammar, SearchReport]:
+def search_structure(views: Sequence[View], like: Grammar, seconds: float, progress: Progress = silent) -> Searched:
     """A grammar for curves of one label, each in the view that matches the others.
 
     `like` gives the label, the midpoints' family and the sampling. The same curves give the same grammar, unless the
     search runs out of its `seconds`.
     """
     began = time.monotonic()
-    cornered = _Climber([on_corners(view) for view in views], began + CORNER_SHARE * seconds)
-    growing = [further_midpoints, further_forms] if len(views) >= FEWEST_TO_GROW else []
-    paths = []
-    for index, seed in enumerate(_best_seeds(cornered, like, portion(progress, 0, 0.05))):
-        if not paths or not cornered.late:
-            share = portion(progress, *(0.05 + 0.7 * step / RESTARTS for step in (index, index + 1)))
-            paths.append(cornered.climb(seed, [replacements_and_merges, deletions, *growing], share))
-    best, finished = max(paths, key=lambda path: path.fit.log_posterior), not cornered.late
+    views = [views[index] for index in _spread(len(views), MOST_CURVES)]
+    polygons = np.mean([is_polygon(view) for view in views]) > 0.5
+    proposers: list[Proposer] = [replacements_and_merges, deletions]
+    proposers += [further_midpoints, further_forms] if len(views) >= FEWEST_TO_GROW else []
+
+    cornered, halfway = [on_corners(view) for view in views], began + CORNER_SHARE * seconds
+    seeds = _best_seeds(cornered, like, portion(progress, 0, 0.05))[: POLYGON_RESTARTS if polygons else 1]
+    first = _best_climb(seeds, cornered, proposers, halfway, portion(progress, 0.05, CORNER_SHARE))
+    in_time = time.monotonic() < halfway
 
     points = min(like.resolution, MOST_POINTS)
-    sampled = [_sampled(view, sample_places(view.outline, points, like.sampling)) for view in views]
-    as_parsed = _Climber(sampled, began + seconds)
-    tuned = as_parsed.climb(for_finer_sampling(best.fit.grammar), [_tuning_lines], portion(progress, 0.75, 1))
-    grammar = _upright(tuned.fit.grammar, Fitter(sampled, silent))
-    grammar = replace(grammar, labels=like.labels, mirror=like.mirror, resolution=like.resolution, sampling=like.sampling)
-    return grammar, SearchReport(
-        label=like.labels[0],
-        first_description_bits=round(description_bits(best.seed)),
-        description_bits=round(description_bits(grammar)),
-        moves=best.moves + tuned.moves,
-        shared_parts=[SharedPart(symbol=grammar.symbols[x], uses=uses) for x, uses in reused_parts(grammar).items()],
-        finished=finished and not as_parsed.late,
+    sampled, sharper = [_sampled(view, points, like.sampling) for view in views], []
+    if polygons:
+        proposers = [_line_moves]
+        if like.sampling == "even" and 2 * points <= MOST_POINTS:
+            sharper = cornered + [_sampled(view, 2 * points, "even") for view in views]
+    rest = portion(progress, CORNER_SHARE, 1)
+    second = climb(for_finer_sampling(first.fit.grammar), sampled + sharper, proposers, began + seconds, rest)
+
+    grammar = _upright(second.fit.grammar, sampled)
+    grammar = replace(
+        grammar, labels=like.labels, mirror=like.mirror, resolution=like.resolution, sampling=like.sampling
     )
+    report = SearchReport(
+        label=like.labels[0],
+        first_description_bits=round(description_bits(first.first)),
+        description_bits=round(description_bits(grammar)),
+        moves=first.moves + second.moves,
+        shared_parts=[SharedPart(symbol=grammar.symbols[x], uses=uses) for x, uses in reused_parts(grammar).items()],
+        finished=in_time and time.monotonic() < began + seconds,
+    )
+    return Searched(grammar, report, sharper)
 
 
-@dataclass(frozen=True)
-class _Climber:
-    views: Sequence[View]
-    deadline: float
-
-    @property
-    def late(self) -> bool:
-        return time.monotonic() > self.deadline
-
-    def climb(self, seed: Grammar, proposers: Sequence[Proposer], progress: Progress) -> _Path:
-        """Try the moves of best estimate, and keep each that raises the posterior, until none is left."""
-        made: list[MoveMade] = []
-        failed: set[object] = set()
-
-        def beat(fraction: float, message: str, log_likelihood: float | None = None) -> None:
-            progress(len(made) / (len(made) + 10), f"searching the structure: {len(made)} moves made")
-
-        fitter = Fitter(self.views, beat)
-        fit = fitter.settled(seed)
-        while not self.late:
-            evidence = fitter.evidence(fit)
-            proposed = {move.key: move for propose in proposers for move in propose(evidence) if move.key not in failed}
-            hopeful = [move for move in proposed.values() if move.estimate > -LONG_SHOT * len(self.views)]
-            if not hopeful:
-                break
-            before = len(made)
-            for move in sorted(hopeful, key=lambda move: -move.estimate)[:MOVES_PER_ROUND]:
-                changed = None if self.late else move.on(fit.grammar)
-                to_beat = fit.log_posterior + LEAST_GAIN * len(self.views)
-                if changed and (trial := fitter.fitted(changed, to_beat)).log_posterior > to_beat:
-                    gain, fit = trial.log_posterior - fit.log_posterior, fitter.fitted(trial.grammar)
-                    bits = round(description_bits(fit.grammar))
-                    made.append(MoveMade(move=move.kind, symbols=list(move.symbols), gain=round(gain, 1), description_bits=bits))
-                else:
-                    failed.add(move.key)
-            if len(made) > before:
-                fit = fitter.settled(fit.grammar)
-        return _Path(seed, fit, made)
+def _spread(count: int, most: int) -> list[int]:
+    return np.unique(np.linspace(0, count - 1, most).round().astype(int)).tolist()
 
 
-def _tuning_lines(evidence: Evidence) -> Iterator[Move]:
+def _best_seeds(views: Sequence[View], like: Grammar, progress: Progress) -> list[Grammar]:
+    """By likelihood alone: the moves shorten a long description more easily than they find what a short one lacks."""
+    fitter = Fitter(views, lambda: progress(0, "choosing a first grammar"))
+    fits = [fitter.settled(replace(seed_grammar(views[i]), tail=like.tail)) for i in _spread(len(views), SEEDS)]
+    return [fit.grammar for fit in sorted(fits, key=lambda fit: -fit.counts.log_likelihood)]
+
+
+def _best_climb(
+    seeds: list[Grammar], views: Sequence[View], proposers: list[Proposer], deadline: float, progress: Progress
+) -> Climb:
+    steps = [portion(progress, index / len(seeds), (index + 1) / len(seeds)) for index in range(len(seeds))]
+    climbs = [climb(seed, views, proposers, deadline, step) for seed, step in zip(seeds, steps, strict=True)]
+    return max(climbs, key=lambda path: path.fit.log_posterior)
+
+
+def _line_moves(evidence: Evidence) -> Iterator[Move]:
+    """All that is left to learn about a polygon, once its corners are known, is how its sides are sampled."""
     return (move for move in chain(deletions(evidence), further_midpoints(evidence)) if move.symbols[0] == LINE)
 
 
-def _best_seeds(climber: _Climber, like: Grammar, progress: Progress) -> list[Grammar]:
-    fitter, views = Fitter(climber.views, lambda *_: progress(0, "choosing a first grammar")), climber.views
-    fits = [fitter.settled(replace(seed_grammar(view), tail=like.tail)) for view in views[:: -(-len(views) // SEEDS)]]
-    # By likelihood alone: the moves shorten a long description more easily than they find what a short one lacks.
-    return [fit.grammar for fit in sorted(fits, key=lambda fit: -fit.counts.log_likelihood)[:RESTARTS]]
-
-
-def _sampled(view: View, places: np.ndarray) -> View:
+def _sampled(view: View, points: int, sampling: Sampling) -> View:
     """The same view at other places of its outline."""
-    way = view.mirrored, view.backwards
+    too_many = sampling == "vertices" and len(view.outline.z) > MOST_POINTS
+    places, way = sample_places(view.outline, points, "even" if too_many else sampling), (view.mirrored, view.backwards)
     return next(other for other in views_of(view.outline, places) if (other.mirrored, other.backwards) == way)
 
 
-def _upright(grammar: Grammar, fitter: Fitter) -> Grammar:
+def _upright(grammar: Grammar, views: Sequence[View]) -> Grammar:
     """Each starting form points the way that it does on the curves that use it."""
     directions = 1e-9 * np.exp(1j * grammar.starts.axis)
-    for view, (start, nodes) in zip(fitter.views, fitter.derivations(grammar), strict=True):
+    for view, (start, nodes) in zip(views, Fitter(views).derivations(grammar), strict=True):
         p, q = view.z[nodes[0, [START, END]] % len(view.z)]
         directions[start] += q - p
     return replace(grammar, starts=grammar.starts._replace(axis=np.angle(directions)))

@@ -2,46 +2,20 @@
 
 from dataclasses import replace
 
-import cv2
 import numpy as np
 
-from vision.curves.curve import as_pairs
 from vision.grammar.grammar import Grammar, Rules
 from vision.grammar.views import View
 from vision.learning.initial import grammar_from_curve
 from vision.structure.constituents import natural_decomposition
-from vision.structure.moves import replaced
+from vision.structure.corners import corner_places
+from vision.structure.moves import renamed
 
 LINE = "line"
-DENSE = 1024
-TOLERANCE = 0.025  # How far the polygon may stray, in the outline's radii of gyration.
-MAX_CORNERS = 48
 CONCENTRATION = 400.0
 SHORTENING = 1e-3  # The probability that a part is one segment,
 OPTIONAL = 0.1  # unless it is an optional part, for which it is above this.
 LINE_RULES = (0.25, 1 / 2, 3000.0), (0.06, 1 / 3, 1000.0), (0.06, 1 / 2, 50.0)  # Probability, midpoint, concentration.
-
-
-def on_corners(view: View) -> View:
-    """The view with its corners for points."""
-    places = corner_places(view, 0, 1)[: -1 if view.outline.closed else None]
-    return view._replace(z=view.at(places), places=places)
-
-
-def corner_places(view: View, start: float, end: float) -> np.ndarray:
-    """The places of a stretch's corners, its ends included. A whole lap of a closed curve ends where it starts."""
-    lap = view.outline.closed and end - start >= 1
-    places = np.linspace(start, end, max(5, int(DENSE * (end - start))), endpoint=not lap)
-    z = view.at(places)
-    tolerance = TOLERANCE
-    while len(corners := cv2.approxPolyDP(as_pairs(z).astype(np.float32), tolerance, lap)[:, 0]) > MAX_CORNERS:
-        tolerance *= 1.2
-    index = np.unique(abs(z - (corners @ [1, 1j])[:, None]).argmin(axis=1))
-    if not lap:
-        index = np.union1d(index, [0, len(z) - 1])
-    if len(index) < 3:
-        index = np.linspace(0, len(z) - 1, 3 + lap).astype(int)[:3]
-    return np.append(places[index], places[index[0]] + 1) if lap else places[index]
 
 
 def seed_grammar(view: View, start: float = 0, end: float = 1) -> Grammar:
@@ -50,12 +24,14 @@ def seed_grammar(view: View, start: float = 0, end: float = 1) -> Grammar:
     places = corner_places(view, start, end)
     z = view.at(places[:-1] if closed else places)
     grammar = grammar_from_curve(z, natural_decomposition(z, closed), closed=closed, resolution=len(z))
-    sides = [name for name, is_side in zip(grammar.symbols, grammar.lengthens, strict=True) if is_side]
-    for side in sides[1:]:
-        grammar = replaced(grammar, grammar.symbols.index(side), grammar.symbols.index(sides[0]))
+    sides = np.array(grammar.lengthens)
+    line = int(sides.argmax())
+    grammar = renamed(grammar, np.where(sides, line, np.arange(len(sides))), ~sides | (np.arange(len(sides)) == line))
     return replace(
         grammar,
-        symbols=tuple(LINE if name == sides[0] else name for name in grammar.symbols),
+        symbols=tuple(
+            LINE if is_side else name for name, is_side in zip(grammar.symbols, grammar.lengthens, strict=True)
+        ),
         rules=grammar.rules._replace(concentration=np.full(len(grammar.rules.parent), CONCENTRATION)),
         bands=np.tile([0.0, 1.0], (len(grammar.symbols), 1)),
     )
@@ -67,7 +43,7 @@ def for_finer_sampling(grammar: Grammar) -> Grammar:
     A line is cut at its half, or at a third when its segments are odd, or roughly where it has cut a corner.
     """
     line = grammar.symbols.index(LINE)
-    optional = [x for x in np.flatnonzero(grammar.lexical > OPTIONAL) if x != line]
+    optional = [x for x in np.flatnonzero(grammar.lexical > OPTIONAL).tolist() if x != line]
     rows = [(line, line, line, *rule) for rule in LINE_RULES]
     rows += [(x, line, line, grammar.lexical[x] - SHORTENING, 1 / 2, CONCENTRATION) for x in optional]
     kept = grammar.rules.take(grammar.rules.parent != line)

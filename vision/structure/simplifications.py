@@ -22,7 +22,7 @@ def replacements_and_merges(evidence: Evidence) -> Iterator[Move]:
     replacing, merging, uses = affinities(grammar, [view.z for view in guides])
     scale, below = len(evidence.views) / len(guides), moves.descendants(grammar)
     is_line = np.array(grammar.lengthens)
-    for y in np.flatnonzero(~is_line):
+    for y in np.flatnonzero(~is_line).tolist():
         saving = _saving(evidence, moves.replaced(grammar, y, int(is_line.argmax())))
         for x in _best(replacing[y], ~below[:, y]):
             yield Move("replace", (names[y], names[x]), scale * replacing[y, x] + saving, _replace)
@@ -34,7 +34,7 @@ def replacements_and_merges(evidence: Evidence) -> Iterator[Move]:
 
 def deletions(evidence: Evidence) -> Iterator[Move]:
     grammar, rules, starts = evidence.grammar, evidence.grammar.rules, evidence.grammar.starts
-    for rule in np.flatnonzero(np.bincount(rules.parent)[rules.parent] > 1):
+    for rule in np.flatnonzero(np.bincount(rules.parent)[rules.parent] > 1).tolist():
         saving = _saving(evidence, moves.without_rule(grammar, rule))
         estimate, midpoint = saving - LOSS_PER_RULE_USE * evidence.counts.rules[rule, 0], rules.midpoint[rule]
         yield Move("delete", evidence.names(rule), estimate, partial(_delete, midpoint=midpoint), midpoint.round(1))

@@ -45,8 +45,9 @@ class Yields:
         return [there, 1 - self.of_symbol(starts.right[start])] if self._grammar.closed else [there]
 
     def is_straight(self, symbol: int) -> bool:
-        """Whether each of its rules draws what a line segment would."""
-        return all(stray(np.concatenate(self.of_rule(rule))) < STRAIGHT for rule in self.rules_of[symbol])
+        """Whether it is only a segment that lengthens, or each of its rules draws what a segment would."""
+        strays = (stray(np.concatenate(self.of_rule(rule))) for rule in self.rules_of[symbol])
+        return self._grammar.lengthens[symbol] or max(strays) < STRAIGHT
 
 
 def stray(z: np.ndarray) -> float:
