@@ -1,17 +1,22 @@
 """A curve as a vector of features: how near it comes to each of many typical fragments, and its statistics."""
 
 from collections.abc import Sequence
+from itertools import cycle, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from kernels.fragments import HALF, SIZE
 from kernels.nearest_words import nearest
-from vision.classification.views import STATISTICS, VIEWS, fragments_of, statistics_of
+from vision.classification.copies import bent
+from vision.classification.views import STATISTICS, VIEWS, fragments_of, ring_of, statistics_of
+from vision.curves.preparation import Outline
 
 WORDS = 160
 FEATURES = len(VIEWS) * WORDS + STATISTICS
 SAMPLED_CURVES = 200
+LEAST_COPIES = 30
+BEND = 0.08
 SAMPLED_FRAGMENTS = 2000
 NEIGHBOURHOOD = 100
 PLACES = VIEWS[:, 3].copy()
@@ -29,9 +34,11 @@ class Codebook(NamedTuple):
         return measures
 
 
-def learn_codebook(rings: Sequence[np.ndarray], rng: np.random.Generator) -> Codebook:
-    """Words drawn from the fragments of some rings."""
-    fragments = np.array([fragments_of(ring).T for ring in rings])
+def learn_codebook(outlines: Sequence[Outline]) -> Codebook:
+    """Words drawn from bent copies of the outlines, so that a training curve matches them no better than a new one."""
+    rng = np.random.default_rng(0)
+    sources = islice(cycle(outlines), max(len(outlines), LEAST_COPIES))
+    fragments = np.array([fragments_of(ring_of(bent(source, rng, BEND), source.closed)).T for source in sources])
     metrics, words = [], []
     for view in np.split(fragments, np.cumsum(PLACES)[:-1], axis=1):
         pool = view.reshape(-1, SIZE)
@@ -52,6 +59,6 @@ def _half_whitening(sample: np.ndarray) -> np.ndarray:
 
 
 def _blended_words(sample: np.ndarray) -> np.ndarray:
-    """Each word lies between two like fragments. An exact copy would match its own curve as no new curve could."""
+    """Each word lies between two like fragments, since bending hardly changes the shortest ones."""
     seeds, others = sample[:WORDS], sample[-NEIGHBOURHOOD:]
     return (seeds + others[np.argmin((others**2).sum(axis=1) / 2 - seeds @ others.T, axis=1)]) / 2

@@ -60,13 +60,11 @@ def fit_classifier(
 
 
 def _measure(examples: Examples, progress: Progress) -> tuple[Codebook, np.ndarray]:
-    def ring(index: int) -> np.ndarray:
-        return ring_of(examples.outlines[index].z, examples.outlines[index].closed)
-
     def fill(index: int) -> None:
-        measures[index] = codebook.measure(ring(index))
+        outline = examples.outlines[index]
+        measures[index] = codebook.measure(ring_of(outline.z, outline.closed))
 
-    codebook = learn_codebook(list(map(ring, examples.spread_sample(SAMPLED_CURVES))), np.random.default_rng(0))
+    codebook = learn_codebook([examples.outlines[index] for index in examples.spread_sample(SAMPLED_CURVES)])
     measures = np.empty((len(examples.truth), 2, FEATURES), np.float32)
     for_each(fill, range(len(measures)), progress, "measuring the curves")
     return codebook, measures

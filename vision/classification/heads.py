@@ -26,12 +26,13 @@ Describer = Callable[[np.ndarray, bool], np.ndarray]
 
 
 class Heads(NamedTuple):
-    fine: np.ndarray  # (labels, FEATURES)
+    fine: np.ndarray  # (labels, FEATURES + 1), with the intercepts last.
     coarse: np.ndarray
     gate: np.ndarray  # (FEATURES + 1,): gives the coarse head's share of the score, before it is clipped to [0, 1].
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        share = float(self.gate[:-1] @ features + self.gate[-1])
+        features = np.append(features, np.float32(1))
+        share = float(self.gate @ features)
         if 0 < share < 1:
             return (1 - share) * (self.fine @ features) + share * (self.coarse @ features)
         return (self.fine if share <= 0 else self.coarse) @ features
@@ -45,7 +46,8 @@ def choose_settings(examples: Examples, measures: np.ndarray, mirror: Mirror, pr
 
     def trial(handed: bool, penalty: float) -> np.ndarray:
         features = learn_scaling(measures, handed).features(measures, handed)
-        return _losses(examples, _fit(features[:, None], _targets(examples, 1), penalty, progress))
+        fit = _fit(features[:, None], _targets(examples, 1), penalty, progress)
+        return losses(fit.held_out[examples.testable, 0], examples.truth[examples.testable])
 
     best = trial(handed, penalty)
     if mirror == "auto" and _clearly_less(rival := trial(True, penalty), best):
@@ -62,8 +64,8 @@ def fit_heads(
 ) -> tuple[Heads, np.ndarray]:
     """The heads, and each curve's scores when it is left out. `describe` gives the features of a copy."""
     if len(examples.counts) == 1:
-        nothing = np.zeros((1, FEATURES), np.float32)
-        return Heads(nothing, nothing, np.zeros(FEATURES + 1, np.float32)), np.zeros((len(features), 1))
+        nothing = np.zeros((1, FEATURES + 1), np.float32)
+        return Heads(nothing, nothing, nothing[0]), np.zeros((len(features), 1))
     fine = _fit_fine(examples, features, describe, penalty, portion(progress, 0, 0.5))
     copies = 2 if len(features) <= MANY_CURVES else 1
     rows = _with_copies(examples, features, describe, [as_polygon, as_pixels], copies, portion(progress, 0.5, 0.8))
@@ -75,14 +77,14 @@ def fit_heads(
 
 
 def _fit_fine(examples: Examples, features: np.ndarray, describe: Describer, penalty: float, progress: Progress) -> Fit:
-    """Bent copies stand in for the curves that a small training set lacks, if they prove their worth."""
+    """The mean of a fit with bent copies and one without. Few curves cannot tell which of the two is better."""
     plain = _fit(features[:, None], _targets(examples, 1), penalty, progress)
     if len(features) > MANY_CURVES or not len(examples.testable):
         return plain
     bending = partial(bent, bend=natural_bend(examples))
     rows = _with_copies(examples, features, describe, [bending], 2, portion(progress, 0, 0.7))
     enriched = _fit(rows, _targets(examples, 3), penalty, portion(progress, 0.7, 1))
-    return enriched if _clearly_less(_losses(examples, enriched), _losses(examples, plain)) else plain
+    return Fit((plain.weights + enriched.weights) / 2, (plain.held_out + enriched.held_out[:, :1]) / 2)
 
 
 def _with_copies(
@@ -119,11 +121,9 @@ def _fit(rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progre
 def _gate(coarse: Fit) -> np.ndarray:
     """A ramp that is 0 for most held-out curves as they were given, and 1 for most of their coarse copies."""
     given, copied = np.quantile(coarse.held_out[:, 0, -1], 0.9), np.median(coarse.held_out[:, 1:, -1])
-    return (np.append(coarse.weights[:, -1], -given) / max(copied - given, 0.5)).astype(np.float32)
-
-
-def _losses(examples: Examples, fit: Fit) -> np.ndarray:
-    return losses(fit.held_out[examples.testable, 0], examples.truth[examples.testable])
+    gate = coarse.weights[:, -1].copy()
+    gate[-1] -= given
+    return gate / max(copied - given, 0.5)
 
 
 def _clearly_less(loss: np.ndarray, than: np.ndarray) -> bool:

@@ -10,7 +10,7 @@ CHUNK_ROWS = 1500
 
 
 class Fit(NamedTuple):
-    weights: np.ndarray  # (features, outputs)
+    weights: np.ndarray  # (features + 1, outputs), with the intercepts last.
     held_out: np.ndarray  # (groups, rows of a group, outputs)
 
 
@@ -29,7 +29,7 @@ def fit_ridge(features: np.ndarray, targets: np.ndarray, penalty: float, tick: C
 def _by_rows(
     features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows = _rows(features)
+    rows = _with_ones(features)
     root = _inverse_root(blas.ssyrk(1, rows.T, trans=1), penalty, tick)
     dual = root @ (root.T @ _rows(targets))
     return rows.T @ dual, dual.reshape(targets.shape), _group_products(root, features.shape[1])
@@ -38,7 +38,7 @@ def _by_rows(
 def _by_features(
     features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    _, size, width = features.shape
+    size, width = features.shape[1], features.shape[2] + 1
     scatter, cross = np.zeros((width, width), np.float32, "F"), np.zeros((width, targets.shape[2]), np.float32)
     for chunk, rows in _chunks(features, tick):
         scatter = blas.ssyrk(1, rows.T, 1, scatter, overwrite_c=True)
@@ -68,7 +68,13 @@ def _chunks(features: np.ndarray, tick: Callable[[], None]) -> Iterator[tuple[sl
     groups = CHUNK_ROWS // features.shape[1]
     for start in range(0, len(features), groups):
         tick()
-        yield slice(start, start + groups), _rows(features[start : start + groups])
+        yield slice(start, start + groups), _with_ones(features[start : start + groups])
+
+
+def _with_ones(features: np.ndarray) -> np.ndarray:
+    """Centred features need the intercept too. Without it the other rows would add up to the one that is left out."""
+    rows = _rows(features)
+    return np.hstack([rows, np.ones((len(rows), 1), np.float32)])
 
 
 def _rows(grouped: np.ndarray) -> np.ndarray:

@@ -52,7 +52,7 @@ def learn_norms(
     signs, truth = np.c_[-log_likelihoods, distances, -scores][testable], examples.truth[testable]
 
     # With few curves the words are drawn from the curves themselves, and a new curve is farther from them.
-    usual = np.array([0, USUAL_DISTANCE * (1 + 1 / len(measures)), -USUAL_SCORE])
+    usual = np.array([0, USUAL_DISTANCE * (1 + 2 / len(measures) ** 2), -USUAL_SCORE])
     # Labels differ too much in likelihood for one to say anything of another's.
     pull = np.array([1e-9, PRIOR_CURVES, 5 * PRIOR_CURVES])
     totals = np.tile(pull * _with_prior(signs, usual), (len(examples.counts), 1))
