@@ -1,6 +1,7 @@
 """One child of the OR node: one look of the object."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,7 +14,7 @@ from vision.keypoints.features import DIMENSIONS
 from vision.keypoints.search import Constellation
 from vision.keypoints.triplets import Triplets
 from vision.keypoints.weighing import Weights
-from vision.keypoints.words import WORDS
+from vision.keypoints.words import WORDS, box_around
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,10 @@ class Aspect:
     visibility: np.ndarray  # How often each node was found in training.
     share: float  # Of the label's photographs.
     weights: Weights
+
+    @cached_property
+    def box(self) -> np.ndarray:
+        return box_around(self.nodes.places + self.centres)
 
     def to_document(self) -> AspectDocument:
         places, filters, biases, spreads = self.nodes
@@ -48,6 +53,7 @@ class Aspect:
             "parse_weight": self.weights.parse,
             "word_weights": packed(self.weights.words),
             "offset": self.weights.offset,
+            "parse_alone": list(self.weights.alone),
         }
 
     @classmethod
@@ -61,6 +67,7 @@ class Aspect:
             )
         filters = unpacked(document["filters"], f"{where}.filters", (len(nodes), DIMENSIONS))
         words = unpacked(document["word_weights"], f"{where}.word_weights", (2 * WORDS,))
+        slope, intercept = document["parse_alone"]
         places = _column(nodes, "place") @ [1, 1j]
         return cls(
             nodes=Constellation(places, filters, _column(nodes, "bias"), _column(nodes, "spread")),
@@ -68,7 +75,7 @@ class Aspect:
             centres=_column(nodes, "centre") @ [1, 1j],
             visibility=_column(nodes, "visibility"),
             share=document["share"],
-            weights=Weights(document["parse_weight"], words, document["offset"]),
+            weights=Weights(document["parse_weight"], words, document["offset"], (slope, intercept)),
         )
 
 

@@ -12,7 +12,6 @@ from vision.images.decoding import Photo
 from vision.keypoints.features import CELL, FINENESS, PHOTO_SIDE, read_grey, views_of
 from vision.keypoints.finding import Finding, distinct, find
 from vision.keypoints.model import KeypointModel
-from vision.keypoints.words import box_around
 from vision.results import Classification, Prediction
 from vision.work import Progress, parallel_map, silent
 
@@ -43,7 +42,7 @@ def _rotation(model: KeypointModel, options: DetectOptions) -> float:
 
 def _fineness(model: KeypointModel, grey: np.ndarray, sizes: tuple[float, float]) -> float:
     """Enough cells across the picture for the largest aspect to be found at the least size that was asked for."""
-    boxes = np.array([box_around(aspect.nodes.places) for _, aspect in model.aspects])
+    boxes = np.array([aspect.box for _, aspect in model.aspects])
     cells = max(np.ptp(boxes.real, axis=1).max(), np.ptp(boxes.imag, axis=1).max())
     return float(np.clip(cells * math.sqrt(grey.size) / (sizes[0] or sizes[1]), FINENESS, FINEST))
 

@@ -43,6 +43,7 @@ class AspectDocument(TypedDict):
     parse_weight: Number
     word_weights: Packed
     offset: Number
+    parse_alone: Annotated[list[Number], Field(min_length=2, max_length=2)]
 
 
 @with_config(STRICT)

@@ -24,6 +24,7 @@ LEVEL_STEP = 2 ** (1 / 3)
 FINENESS = 36.0  # Cells across the first level, unless a caller asks for smaller objects.
 COARSEST = 7  # Cells across the last.
 FULL_CIRCLE = 16  # Views.
+TOLERANCE = 15  # Degrees by which an object may be turned in a view, and still be found.
 PHOTO_SIDE = 480  # Photographs are decoded at this size, which is enough for FINENESS.
 QUIET = 5.0  # Gradients are divided by their local mean plus this, in grey levels over two pixels.
 FAINT = 0.1  # The mean of those ratios below which a window holds no keypoint.
@@ -82,11 +83,10 @@ def read_grey(content: bytes, name: str, max_side: int = PHOTO_SIDE) -> tuple[np
 
 
 def angles_within(max_rotation: float) -> list[float]:
-    """The views' angles in degrees, upright first. Each serves an equal share of the range."""
-    count = math.ceil(FULL_CIRCLE * max_rotation / 180) | 1
-    if count >= FULL_CIRCLE:
-        return [360 * index / FULL_CIRCLE for index in range(FULL_CIRCLE)]
-    return sorted((2 * max_rotation / count * (index - count // 2) for index in range(count)), key=abs)
+    """The views' angles in degrees, upright first."""
+    step = 360 / FULL_CIRCLE
+    count = min(2 * math.ceil((max_rotation - TOLERANCE) / step) + 1, FULL_CIRCLE)
+    return sorted((step * (index - count // 2) for index in range(count)), key=abs)
 
 
 def views_of(
@@ -102,12 +102,13 @@ def views_of(
     if pixel > 1.2:
         grey = cv2.GaussianBlur(grey, (0, 0), 0.4 * math.sqrt(pixel**2 - 1))
     pyramids: dict[float, list[Level]] = {}
-    for angle in angles_within(max_rotation):
+    angles = angles_within(max_rotation)
+    for angle in sorted(angles):
         if angle - 90 in pyramids:
             pyramids[angle] = [level.quarter_turned() for level in pyramids[angle - 90]]
         else:
             pyramids[angle] = _pyramid(grey, hull @ [1, 1j], cmath.rect(pixel, math.radians(angle)), fineness)
-    views = [_view(pyramid, points, across) for pyramid in pyramids.values()]
+    views = [_view(pyramids[angle], points, across) for angle in angles]
     return tuple(view for view in views if len(view.sites))
 
 

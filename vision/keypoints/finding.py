@@ -1,6 +1,7 @@
 """Finding a grammar's aspects in a photograph: poses by voting, then a parse and a histogram of the best."""
 
 import functools
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
@@ -8,14 +9,14 @@ from typing import NamedTuple
 import numpy as np
 
 from vision.keypoints.aspect import Aspect
-from vision.keypoints.features import View
+from vision.keypoints.features import View, angles_within
 from vision.keypoints.model import KeypointModel
 from vision.keypoints.parsing import Parse, parse
 from vision.keypoints.search import Pose, Search
-from vision.keypoints.words import box_around
 
 PEAKS = 400  # The most poses that one aspect keeps from one view.
-HOPELESS = -1.0  # Log-odds after which an aspect's worse poses are not parsed.
+FURTHER = 0.7  # The prior log-odds against one more object of the same aspect.
+HOPELESS = -3.0  # Log-odds after which an aspect's worse poses are not parsed.
 OVERLAP = 0.45  # Two boxes that share this much of the smaller are the same object.
 
 
@@ -44,16 +45,38 @@ def find(
             found.append(_peaks(search.scores(view, descriptors)[0], view, index, aspect, sizes))
     read = functools.cache(model.lexicon.read)
     findings = []
-    for index, aspect in enumerate(aspects if views else []):
-        for _, (pose, box) in zip(range(most), _separate(np.concatenate(peaks[index]), views), strict=False):
-            parsed = parse(aspect.nodes, aspect.triplets, pose)
-            histogram = model.lexicon.histogram(read(pose.view), pose, aspect.nodes.places)
-            score = aspect.weights.log_odds(parsed.score, histogram)
-            if parsed.visible.sum() >= 3:
-                findings.append(Finding(score, index, parsed, box))
-            if score < HOPELESS:
-                break
+    for index in range(len(aspects) if views else 0):
+        poses = itertools.islice(_separate(np.concatenate(peaks[index]), views), most)
+        findings += _parsed(model, index, poses, read, _angle_prior(model, index, views))
     return sorted(findings, key=lambda finding: -finding.score)
+
+
+def _angle_prior(model: KeypointModel, index: int, views: tuple[View, ...]) -> float:
+    """The log-odds were fitted for a search over the training's angles, and each further angle is one more chance."""
+    label, _ = model.aspects[index]
+    return math.log(len(angles_within(model.labels[label].max_rotation)) / len(views))
+
+
+def _parsed(
+    model: KeypointModel,
+    index: int,
+    poses: Iterator[tuple[Pose, np.ndarray]],
+    read: Callable[[View], np.ndarray],
+    prior: float,
+) -> Iterator[Finding]:
+    _, aspect = model.aspects[index]
+    score = math.inf
+    for rank, (pose, box) in enumerate(poses):
+        parsed = parse(aspect.nodes, aspect.triplets, pose)
+        if rank:
+            # Words spill over from an object to its surroundings, so a further one must also stand by its parse.
+            score = min(score, float(np.polyval(aspect.weights.alone, parsed.score)) + prior - FURTHER)
+        if score < HOPELESS:
+            return
+        histogram = model.lexicon.histogram(read(pose.view), pose, aspect.box)
+        score = min(score, aspect.weights.log_odds(parsed.score, histogram) + prior)
+        if parsed.visible.sum() >= 3:
+            yield Finding(score, index, parsed, box)
 
 
 def distinct(findings: list[Finding]) -> list[Finding]:
@@ -67,7 +90,7 @@ def distinct(findings: list[Finding]) -> list[Finding]:
 
 def _peaks(scores: np.ndarray, view: View, index: int, aspect: Aspect, sizes: tuple[float, float]) -> np.ndarray:
     """Rows of (score, view, site, mirrored, left, top, right, bottom), from scores of shape (2 hands, sites)."""
-    corners = box_around(aspect.nodes.places)
+    corners = aspect.box
     spans = np.outer(view.steps, corners)
     lengths = np.maximum(np.ptp(spans.real, axis=1), np.ptp(spans.imag, axis=1))
     allowed = np.repeat((lengths >= sizes[0]) & (lengths <= sizes[1]), view.levels[:, 1] * view.levels[:, 2])

@@ -1,17 +1,18 @@
 """From a draft to an aspect: EM for the nodes' and the triplets' parameters, then the weighing of the evidence."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from vision.keypoints.aspect import Aspect
-from vision.keypoints.drafts import Alignment, Corpus, Draft, Views
-from vision.keypoints.features import BINS, SIDE
+from vision.keypoints.drafts import Alignment, Corpus, Draft, contrasted
+from vision.keypoints.features import BINS, SIDE, View
 from vision.keypoints.parsing import Parse, parse
 from vision.keypoints.search import Search
 from vision.keypoints.triplets import Triplets, junction_tree
 from vision.keypoints.weighing import weigh
-from vision.keypoints.words import Lexicon
+from vision.keypoints.words import Lexicon, box_around
 
 EM_ROUNDS = 2
 CELL_CENTRES = (np.arange(SIDE) + 1j * np.arange(SIDE)[:, None]).ravel() - (SIDE - 1) / 2 * (1 + 1j)
@@ -25,33 +26,37 @@ class Fitted(NamedTuple):
     negatives: np.ndarray
 
 
-def fit_aspect(alignment: Alignment, share: np.ndarray, corpus: Corpus, lexicon: Lexicon) -> Fitted:
-    """`share` is the aspect's responsibility for each photograph."""
+def fit_aspect(
+    alignment: Alignment, share: np.ndarray, corpus: Corpus, lexicon: Lexicon, read: Callable[[View], np.ndarray]
+) -> Fitted:
+    """`share` is the aspect's responsibility for each photograph, and `read` is the lexicon's, with a memory."""
     weights = share * alignment.membership + 1e-6
     draft, triplets, parses = _expectation_maximisation(alignment, weights, corpus)
     nodes = draft.constellation(corpus.background)
-    search = Search([nodes])
+    centres = _edge_centres(draft, corpus, weights.sum())
+    box = box_around(nodes.places + centres)
+    search, unaligned = Search([nodes]), corpus.everything[len(parses) :]
 
     def parse_negative(index: int) -> Parse:
-        return parse(nodes, triplets, search.best(corpus.negatives[index])[0].pose)
+        return parse(nodes, triplets, search.best(unaligned[index])[0].pose)
 
-    every = parses + corpus.each(parse_negative, len(corpus.negatives))
+    every = parses + corpus.each(parse_negative, len(unaligned))
 
     def histogram(index: int) -> np.ndarray:
         pose = every[index].pose
-        return lexicon.histogram(lexicon.read(pose.view), pose, nodes.places)
+        return lexicon.histogram(read(pose.view), pose, box)
 
     scores, histograms = np.array([each.score for each in every]), np.array(corpus.each(histogram, len(every)))
     weighed = weigh(scores, histograms, share)
     aspect = Aspect(
         nodes=nodes,
         triplets=triplets,
-        centres=_edge_centres(draft, corpus, weights.sum()),
-        visibility=np.average([each.visible for each in parses], axis=0, weights=weights),
+        centres=centres,
+        visibility=np.average([each.visible for each in parses[: len(share)]], axis=0, weights=weights),
         share=float(share.mean()),
         weights=weighed.weights,
     )
-    return Fitted(aspect, weighed.held_out[: len(parses)], weighed.held_out[len(parses) :])
+    return Fitted(aspect, *np.split(weighed.held_out, [len(share)]))
 
 
 def _expectation_maximisation(
@@ -59,25 +64,24 @@ def _expectation_maximisation(
 ) -> tuple[Draft, Triplets, list[Parse]]:
     order, parents = junction_tree(alignment.draft.places)
     places = alignment.draft.places[order]
-    seen = np.tile(places, (len(weights), 1))
+    seen = np.tile(places, (len(alignment.poses), 1))
     triplets = Triplets.fit(parents, places, seen[:0], weights[:0])
     for _ in range(EM_ROUNDS):
-        shares: dict[Views, np.ndarray] = {
-            photo: weight * corpus.whitened(pose, where)
-            for photo, pose, where, weight in zip(corpus.photos, alignment.poses, seen, weights.tolist(), strict=True)
-        }
-        draft = Draft(places, shares)
+        members = zip(corpus.everything, alignment.poses, seen, contrasted(weights, len(seen)), strict=False)
+        draft = Draft(places, {photo: weight * corpus.whitened(pose, at) for photo, pose, at, weight in members})
         parses = _held_out_parses(draft, triplets, alignment, corpus)
         seen = np.array([each.places for each in parses])
-        triplets = Triplets.fit(parents, places, seen, weights)
+        triplets = Triplets.fit(parents, places, seen[: len(weights)], weights)
     return draft, triplets, parses
 
 
 def _held_out_parses(draft: Draft, triplets: Triplets, alignment: Alignment, corpus: Corpus) -> list[Parse]:
-    def held_out(index: int) -> Parse:
-        return parse(draft.constellation(corpus.background, corpus.photos[index]), triplets, alignment.poses[index])
+    everything = corpus.everything
 
-    return corpus.each(held_out, len(corpus.photos))
+    def held_out(index: int) -> Parse:
+        return parse(draft.constellation(corpus.background, everything[index]), triplets, alignment.poses[index])
+
+    return corpus.each(held_out, len(alignment.poses))
 
 
 def _edge_centres(draft: Draft, corpus: Corpus, weight: float) -> np.ndarray:

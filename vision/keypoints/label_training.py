@@ -1,5 +1,6 @@
 """Learning one label: whether its photographs are upright, its aspects, and whether they found anything at all."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -90,7 +91,10 @@ def learn_label(lesson: Lesson, progress: Progress) -> Label:
     learner.stage = "Weighing the evidence"
     corpus = replace(corpus, negatives=[*corpus.negatives, *learner.views(lesson.rivals, max_rotation)])
     shares = zip(alignments, responsibilities(alignments), strict=True)
-    fits = sorted((fit_aspect(*each, corpus, lesson.lexicon) for each in shares), key=lambda fit: -fit.aspect.share)
+    read = functools.cache(lesson.lexicon.read)
+    fits = sorted(
+        (fit_aspect(*each, corpus, lesson.lexicon, read) for each in shares), key=lambda fit: -fit.aspect.share
+    )
     present, absent = np.max([fit.photos for fit in fits], axis=0), np.max([fit.negatives for fit in fits], axis=0)
     aspects = tuple(fit.aspect for fit in fits)
     accuracy = equal_error_accuracy(present, absent)

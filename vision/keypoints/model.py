@@ -1,6 +1,7 @@
 """A keypoint grammar: an OR node over labels and their aspects, each a junction tree of triplets."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 from vision.arrays import packed, unpacked
@@ -53,7 +54,7 @@ class KeypointModel:
     detector: Detector
     report: dict[str, Any]
 
-    @property
+    @cached_property
     def aspects(self) -> list[tuple[int, Aspect]]:
         """Every aspect with its label's index. A detection's `aspect` is an index into this list."""
         return [(index, aspect) for index, label in enumerate(self.labels) for aspect in label.aspects]

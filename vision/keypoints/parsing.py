@@ -36,4 +36,6 @@ def parse(nodes: Constellation, triplets: Triplets, pose: Pose) -> Parse:
     gains = np.column_stack([np.zeros(len(places)), gains[likeliest]])
     shapes = SHAPE_WEIGHT * nodes.spreads.mean() * triplets.scores(candidates)
     score, states = best_states(gains, triplets.parents, shapes)
-    return Parse(score + level_priors(pose.view)[pose.level], pose, candidates[rows, states], states > 0)
+    return Parse(
+        score + nodes.spreads.sum() * level_priors(pose.view)[pose.level], pose, candidates[rows, states], states > 0
+    )

@@ -12,12 +12,13 @@ from vision.keypoints.vocabulary import triplet_vocabulary
 # Proposals race: each round keeps so many, and grows them to so many nodes.
 ROUNDS = ((8, 8), (6, 16), (4, 24), (2, 32), (2, 40))
 MOST_NODES = ROUNDS[-1][1]
-CENTRED_LEVELS = (2, 3, 4)
+CENTRED_LEVELS = (2, 3, 4, 5)
 POOL = 40  # Proposals are made on this many of the worst explained photographs,
 POOL_NEGATIVES = 20
 NEGATIVES = 48
 LEAST_MEMBERS = 6.0  # An aspect after the first must be the best one for so many,
-LEAST_RISE = 0.08  # and raise the score by this share.
+LEAST_RISE = 0.1  # and raise the score by this share of itself plus
+BASE_SCORE = 4.0
 
 
 def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable[[float], None]) -> list[Alignment]:
@@ -25,7 +26,7 @@ def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable
     whole = corpus.subset(np.arange(len(corpus.photos)), NEGATIVES)
     aspects: list[Alignment] = []
     explained = np.zeros(len(corpus.photos))
-    while len(aspects) < most and _may_rise(explained):
+    while not aspects or (len(aspects) < most and _may_rise(explained)):
         pool = _worst_explained(explained, rng)
         proposal = _best_proposal(corpus.subset(pool, POOL_NEGATIVES), explained[pool], rng)
         (aspect,) = align([proposal.draft], whole)
@@ -34,11 +35,12 @@ def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable
             (aspect,) = align([grow(aspect.poses, weights, whole, MOST_NODES)], whole)
         better = np.maximum(explained, aspect.evidence)
         members = aspect.membership[aspect.evidence > explained].sum()
-        if aspects and (members < LEAST_MEMBERS or better.sum() < (1 + LEAST_RISE) * explained.sum()):
+        if aspects and (members < LEAST_MEMBERS or not _rises(explained, better)):
             break
         aspects.append(aspect)
         explained = better
         report(float(explained.mean()))
+    aspects = _pruned(aspects)
     return _shared_out(aspects, whole) if len(aspects) > 1 else aspects
 
 
@@ -47,11 +49,22 @@ def responsibilities(aspects: list[Alignment]) -> np.ndarray:
     return softmax(2 * np.array([aspect.scores for aspect in aspects]), axis=0)
 
 
+def _rises(before: np.ndarray, after: np.ndarray) -> bool:
+    return after.mean() - before.mean() > LEAST_RISE * (before.mean() + BASE_SCORE)
+
+
 def _may_rise(explained: np.ndarray) -> bool:
-    room = SURE**2 / 2 - explained
-    return not explained.any() or (
-        len(explained) >= 2 * LEAST_MEMBERS and room.sum() > 2 * LEAST_RISE * explained.sum()
-    )
+    return len(explained) >= 2 * LEAST_MEMBERS and _rises(explained, np.array(SURE**2 / 2))
+
+
+def _pruned(aspects: list[Alignment]) -> list[Alignment]:
+    """Without the aspects that later ones have made needless."""
+    for aspect in sorted(aspects, key=lambda each: each.evidence.sum()):
+        others = [other for other in aspects if other is not aspect]
+        rest = np.max([other.evidence for other in others], axis=0) if others else None
+        if rest is not None and not _rises(rest, np.maximum(rest, aspect.evidence)):
+            aspects = others
+    return aspects
 
 
 def _worst_explained(explained: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -71,6 +84,11 @@ def _best_proposal(pool: Corpus, explained: np.ndarray, rng: np.random.Generator
         if index == 1:
             evenly = np.ones(len(pool.photos))
             drafts += [grow(_centred(pool, level), evenly, pool, 2 * nodes) for level in CENTRED_LEVELS]
+        if index >= 2:
+            (leader,) = best(proposals, 1)
+            drafts.append(
+                grow([pose.coarser(2 if index == 2 else 1) for pose in leader.poses], leader.membership, pool, nodes)
+            )
         proposals = align(drafts, pool) if drafts else []
     return best(proposals, 1)[0]
 
@@ -78,7 +96,7 @@ def _best_proposal(pool: Corpus, explained: np.ndarray, rng: np.random.Generator
 def _centred(pool: Corpus, level: int) -> list[Pose]:
     """Photographers tend to centre their subject, which aligns a class too varied for any one triplet to recur."""
     poses = []
-    for view, *_ in pool.photos:
+    for view, *_ in pool.everything:
         _, rows, columns = view.levels[level]
         poses.append(Pose(view, level, complex(columns // 2 - 2, rows // 2 - 2), False))
     return poses

@@ -1,20 +1,24 @@
 """The search over position, scale, angle and handedness: every keypoint votes for the poses that it would support."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from kernels.keypoints import vote
+from kernels.keypoints import SIDE, vote
 from vision.keypoints.background import Background
-from vision.keypoints.features import LEVEL_STEP, MIRROR, View
+from vision.keypoints.features import LEVEL_STEP, MARGIN, MIRROR, View
 
 # These two are in standard deviations of a node's response to the background.
 THRESHOLD = 0.0  # A node is missing unless it responds more than this.
 SLACK = 0.5  # The cost of a squared cell between a node and its place.
+# Nearby keypoints of one photograph are alike, by this correlation, which fades over so many cells. Without it, a
+# patch of stripes would outvote any object.
+KINSHIP, KINSHIP_RANGE = 0.4, 6.0
 # A finer level has more poses, so each is less likely, and the best of them is better by chance.
-LEVEL_PRIOR = 0.35
+LEVEL_PRIOR = 0.13
 
 
 class Constellation(NamedTuple):
@@ -28,10 +32,18 @@ class Constellation(NamedTuple):
     @classmethod
     def from_means(cls, places: np.ndarray, means: np.ndarray, background: Background) -> Self:
         """The linear discriminants of nodes with these whitened mean descriptors, or any multiple of them."""
+        means = _decorrelator(places.tobytes()) @ means
         spreads = np.sqrt(means**2 @ background.variances) + 1e-9
         norm = np.linalg.norm(spreads)
         filters = means / norm @ background.whitener.T
         return cls(places, filters, -filters @ background.mean - THRESHOLD * spreads / norm, spreads / norm)
+
+
+@functools.lru_cache(maxsize=256)
+def _decorrelator(places: bytes) -> np.ndarray:
+    z = np.frombuffer(places, complex)
+    correlation = (1 - KINSHIP) * np.eye(len(z)) + KINSHIP * np.exp(-abs(z[:, None] - z) / KINSHIP_RANGE)
+    return np.linalg.inv(correlation).astype(np.float32)
 
 
 class Pose(NamedTuple):
@@ -52,11 +64,22 @@ class Pose(NamedTuple):
         """A cell's width in the photograph."""
         return abs(self.view.steps[self.level])
 
+    def coarser(self, levels: int) -> Self:
+        """The same point of the photograph, with larger cells."""
+        level = min(self.level + levels, len(self.view.levels) - 1)
+        return self._replace(level=level, origin=complex(np.rint(self.origin / LEVEL_STEP ** (level - self.level))))
+
     def in_photo(self, places: np.ndarray) -> np.ndarray:
         return self.view.origins[self.level] + self.view.steps[self.level] * self.on_lattice(places)
 
     def on_lattice(self, places: np.ndarray) -> np.ndarray:
         return self.origin + (-places.conj() if self.mirrored else places)
+
+    def clear_of_frame(self, places: np.ndarray) -> np.ndarray:
+        """Whether the window at each place lies wholly within the picture's bounds."""
+        z = self.on_lattice(places)
+        _, rows, columns = self.view.levels[self.level] - MARGIN - SIDE
+        return (z.real >= MARGIN) & (z.real < columns) & (z.imag >= MARGIN) & (z.imag < rows)
 
     def observe(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The descriptor at each place, as the constellation sees it, and whether a keypoint is there at all."""
@@ -71,6 +94,7 @@ class Match(NamedTuple):
 
 
 def level_priors(view: View) -> np.ndarray:
+    """What each level adds to a score, per unit of the sum of the nodes' spreads."""
     return LEVEL_PRIOR * np.log(abs(view.steps) / view.across) / math.log(LEVEL_STEP)
 
 
@@ -85,6 +109,7 @@ class Search:
         self._nodes = np.column_stack([np.concatenate([2 * owners, 2 * owners + 1]), places.imag, places.real])
         self._filters = np.concatenate([filters, filters.take(MIRROR, axis=1)], dtype=np.float32)
         self._biases = np.tile(biases, 2).astype(np.float32)[:, None]
+        self._spreads = np.bincount(owners, spreads).astype(np.float32)[:, None, None]
         self._slack = SLACK * np.tile(spreads, 2)
 
     def scores(self, view: View, descriptors: np.ndarray) -> np.ndarray:
@@ -92,8 +117,11 @@ class Search:
         gains = self._filters @ descriptors.T
         gains += self._biases
         totals = vote(gains, view.sites, view.levels, self._nodes, self._slack)
-        totals += np.repeat(level_priors(view).astype(np.float32), view.levels[:, 1] * view.levels[:, 2])
-        return totals.reshape(self.count, 2, -1)
+        totals = totals.reshape(self.count, 2, -1)
+        totals += self._spreads * np.repeat(
+            level_priors(view).astype(np.float32), view.levels[:, 1] * view.levels[:, 2]
+        )
+        return totals
 
     def best(self, views: Sequence[View]) -> list[Match]:
         """Each constellation's best pose in a photograph."""

@@ -26,7 +26,7 @@ def triplet_vocabulary(corpus: Corpus, rng: np.random.Generator) -> list[Alignme
     clusters = []
     for nearest in align(centres, corpus):
         members = nearest.scores >= np.quantile(nearest.scores, 1 - max(CLUSTER, 3 / len(corpus.photos)))
-        clusters.append(refit(nearest.draft.places, nearest.poses, members.astype(float), corpus))
+        clusters.append(refit(nearest.draft.places, nearest.poses[: len(members)], members.astype(float), corpus))
     return align(clusters, corpus)
 
 

@@ -18,6 +18,7 @@ class Weights(NamedTuple):
     parse: float
     words: np.ndarray
     offset: float
+    alone: tuple[float, float]  # The slope and the intercept that give log-odds from the parse's score alone.
 
     def log_odds(self, score: float, histogram: np.ndarray) -> float:
         return float(self.parse * score + self.words @ histogram + self.offset)
@@ -29,15 +30,18 @@ class Weighed(NamedTuple):
 
 
 def weigh(scores: np.ndarray, histograms: np.ndarray, share: np.ndarray) -> Weighed:
-    """The first len(`share`) rows are of photographs, which show this aspect with those chances. The rest are negatives."""
+    """The first rows are of photographs, which show this aspect with the chances `share`. The rest are negatives."""
     present = np.arange(len(scores)) < len(share)
     words, offset, wording = _ridge(histograms, present, _balanced(share + BORROWED, len(scores)))
     evidence, mass = np.column_stack([scores, wording]), _balanced(share, len(scores))
     blend = _blend(evidence, present, mass)
     slope, intercept = _platt(evidence @ blend, present, mass, share.sum())
     intercept += np.log(share.mean())
+    alone = _platt(scores, present, mass, share.sum())
     parse, wordiness = slope * blend
-    weights = Weights(float(parse), (wordiness * words).astype(np.float32), float(wordiness * offset + intercept))
+    weights = Weights(
+        float(parse), (wordiness * words).astype(np.float32), float(wordiness * offset + intercept), alone
+    )
     return Weighed(weights, slope * evidence @ blend + intercept)
 
 
@@ -77,7 +81,7 @@ def _platt(scores: np.ndarray, present: np.ndarray, mass: np.ndarray, examples: 
         return mass @ (np.logaddexp(0, odds) - target * odds), np.array([error @ (scores - mean), error.sum()])
 
     slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=[(1e-3, None), (None, None)]).x
-    return slope, intercept - slope * mean
+    return float(slope), float(intercept - slope * mean)
 
 
 def equal_error_accuracy(present: np.ndarray, absent: np.ndarray) -> float:

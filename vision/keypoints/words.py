@@ -4,7 +4,7 @@ It holds what a class shares without any fixed arrangement, such as feathers or 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
@@ -15,15 +15,8 @@ from vision.keypoints.search import Pose
 WORDS = 256  # And as many mirror images.
 COMPONENTS = 56
 FINER_LEVELS = 5  # How far below a pose's level its histogram reaches.
-BORDER = 1.0  # Cells between the outermost nodes and the box.
-
-
-class Text(NamedTuple):
-    """The word, the level and the place in the view's own axes, in cells of its first level, of every keypoint."""
-
-    words: np.ndarray
-    levels: np.ndarray
-    places: np.ndarray
+SURROUND = 1.5  # The histogram covers the box enlarged by this, since nodes seldom reach every part of an object.
+BORDER = 1.3  # Cells between the outermost nodes' edges and the box.
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,29 +39,28 @@ class Lexicon:
             np.add.at(words, (points @ words.T).argmax(axis=1), points)
         return cls(background.mean, projection, _unit(np.concatenate([words, words @ reflection])))
 
-    def read(self, view: View) -> Text:
+    def read(self, view: View) -> np.ndarray:
+        """The word of each keypoint."""
         points = view.descriptors() @ self.projection - self.mean @ self.projection
-        levels, places = view.locate(view.sites)
-        return Text((points @ self.words.T).argmax(axis=1), levels, _in_axes(view, levels, places))
+        return (points @ self.words.T).argmax(axis=1).astype(np.int16)
 
-    def histogram(self, text: Text, pose: Pose, places: np.ndarray) -> np.ndarray:
-        """The square roots of the words' frequencies in the box around nodes at `places`."""
-        corners = _in_axes(pose.view, pose.level, pose.on_lattice(box_around(places)))
-        inside = text.levels >= pose.level - FINER_LEVELS
+    def histogram(self, text: np.ndarray, pose: Pose, box: np.ndarray) -> np.ndarray:
+        """The square roots of the frequencies of a view's words inside an aspect's box."""
+        levels, places = pose.view.locate(pose.view.sites)
+        # The levels of a view share their origin, so only the scale differs.
+        places = places * (pose.view.steps / pose.view.steps[pose.level]).real[levels]
+        corners = pose.on_lattice(box.mean() + SURROUND * (box - box.mean()))
+        inside = levels >= pose.level - FINER_LEVELS
         for axis in (np.real, np.imag):
-            inside &= (axis(text.places) >= axis(corners).min()) & (axis(text.places) <= axis(corners).max())
-        counts = np.bincount(text.words[inside], minlength=len(self.words))
+            inside &= (axis(places) >= axis(corners).min()) & (axis(places) <= axis(corners).max())
+        counts = np.bincount(text[inside], minlength=len(self.words))
         return np.sqrt(np.roll(counts, len(counts) // 2 * pose.mirrored) / max(counts.sum(), 1))
 
 
 def box_around(places: np.ndarray) -> np.ndarray:
-    """The four corners of the box of an aspect with nodes at these places."""
+    """The four corners of the box of an aspect with edges at these places."""
     across, down = ((axis.min() - BORDER, axis.max() + BORDER) for axis in (places.real, places.imag))
     return np.array([complex(x, y) for x in across for y in down])
-
-
-def _in_axes(view: View, levels: np.ndarray | int, places: np.ndarray) -> np.ndarray:
-    return (view.origins[levels] + view.steps[levels] * places) / view.steps[0]
 
 
 def _unit(rows: np.ndarray) -> np.ndarray:
