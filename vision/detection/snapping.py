@@ -22,9 +22,8 @@ RARE = 2e-4
 BORDER, FLAT = 4.0, 0.1  # The price of a border between like pixels, and the share of it that any border pays.
 ROUNDS, STEPS = 2, 30
 CHANNELS = np.array([[1, 4, 4]], np.float32)
-REACH = 24
-LOCAL = 0.0
-SEP = 0
+REACH = 24  # Points of the border that a match may lie from its guess.
+NEARBY = 5.0  # Pixels apart that count as much as a radian between directions.
 
 
 def snap(pyramid: Pyramid, template: Template, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -74,12 +73,11 @@ def _matched(z: np.ndarray, border: np.ndarray) -> np.ndarray:
     """For each point of z an index into the border, in order, by place and direction."""
 
     def features(points: np.ndarray) -> np.ndarray:
-        ahead = 0.1 * tangents(points, True)
-        return np.array([points.real / RADIUS, points.imag / RADIUS, ahead.real, ahead.imag], np.float32)
+        ahead = tangents(points, True)
+        return np.array([points.real / NEARBY, points.imag / NEARBY, ahead.real, ahead.imag], np.float32)
 
-    even = FINENESS * np.arange(POINTS)
     start = np.fft.ifft(np.fft.fft(border) * np.fft.fft(np.repeat(z, FINENESS)).conj()).real.argmax()
-    columns = (start + np.arange(-REACH, len(border) + REACH)) % len(border)
-    totals, path = np.empty((POINTS, 2 * REACH + 1), np.float32), np.empty(POINTS, np.int64)
-    warp(features(z), features(border).take(columns, axis=1), even, 1e-3, totals, path)
-    return columns[np.minimum(path, path[0] + len(border) - 1)]
+    reference = features(z).take(np.arange(-REACH // 2, POINTS + REACH // 2), axis=1, mode="wrap")
+    found = np.empty((2, POINTS))
+    warp(reference, features(border), start / len(border) + np.arange(POINTS) / POINTS, REACH, found)
+    return np.rint(found[0] * len(border)).astype(int) % len(border)
