@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.client.commands import register
 from app.errors import SetupError
 from app.queues import Queue
 
@@ -36,6 +37,7 @@ cli = typer.Typer(
 )
 key_commands = typer.Typer(help="Create, list, rotate and revoke API keys.", no_args_is_help=True)
 cli.add_typer(key_commands, name="keys")
+register(cli)
 
 
 @cli.command()

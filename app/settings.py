@@ -14,7 +14,7 @@ class Settings(BaseSettings):
 
     data_dir: Path = Path("shapegram-data")
     database_url: str | None = None
-    broker_url: str | None = None
+    broker_url: str | None = Field(default=None, pattern=r"^rediss?://")
     bootstrap_key: SecretStr | None = Field(default=None, min_length=8)
     threads: PositiveInt | None = None  # vision.work reads it; here it is only checked.
     log_format: Literal["auto", "json", "text"] = "auto"

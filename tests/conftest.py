@@ -1,4 +1,4 @@
-"""Live services for any test. They start on first use, and last the session."""
+"""Services for any test. The live ones start on first use, and last the session."""
 
 import pytest
 
@@ -35,3 +35,25 @@ def cluster(tmp_path_factory, postgres):
 @pytest.fixture(scope="session", params=["server", "cluster"])
 def stack(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def start(request, tmp_path):
+    """Makes an empty service inside this process, with the given settings."""
+    from tests.in_process import InProcess
+
+    url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
+    started = []
+
+    def with_settings(**settings):
+        started.append(InProcess(data_dir=tmp_path, database_url=url, **settings))
+        return started[-1]
+
+    yield with_settings
+    for service in started:
+        service.engine.dispose()
+
+
+@pytest.fixture
+def local(start):
+    return start()

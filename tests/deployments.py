@@ -33,6 +33,7 @@ class Deployment:
         key = settings.get("bootstrap_key")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self.http = httpx.Client(base_url=self.url, headers=headers, timeout=300, trust_env=False)
+        self.program = COMMAND
         self.commands = commands
         self.processes = {}
 
@@ -63,7 +64,7 @@ class Deployment:
         (self.folder / name).mkdir(exist_ok=True)
         with open(self.folder / f"{name}.log", "a") as log:
             how = {"cwd": self.folder / name, "env": environment(**self.settings), "stdout": log, "stderr": log}
-            self.processes[name] = subprocess.Popen([COMMAND, *arguments, *port], **how)
+            self.processes[name] = subprocess.Popen([self.program, *arguments, *port], **how)
 
     def kill(self, name):
         """kill -9 of a command and of its workers."""
@@ -109,7 +110,7 @@ class Cluster(Deployment):
         super().__init__(folder, commands, database_url=postgres.new_database(), broker_url=self.redis.url, **settings)
 
     def __enter__(self):
-        subprocess.run([COMMAND, "migrate"], env=environment(**self.settings), check=True, capture_output=True)
+        subprocess.run([self.program, "migrate"], env=environment(**self.settings), check=True, capture_output=True)
         return super().__enter__()
 
     def __exit__(self, *_):

@@ -4,12 +4,13 @@ from importlib.metadata import metadata
 
 from fastapi import FastAPI
 
+from app import web
 from app.http import openapi
 from app.http.guards import Intake, LocalOnly
 from app.http.observing import Metrics, Observe
 from app.http.problems import answer_problems
 from app.http.service import Service
-from app.routes import datasets, examples, grammars, health, inference, jobs
+from app.routes import datasets, examples, grammars, health, inference, jobs, sequences
 
 
 def create_app(service: Service) -> FastAPI:
@@ -24,8 +25,9 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.state.metrics = Metrics(service.backend.engine)
-    for module in (inference, grammars, datasets, jobs, examples, health):
+    for module in (inference, grammars, datasets, jobs, sequences, examples, health):
         app.include_router(module.router)
+    web.mount(app)
     openapi.complete(app)
     answer_problems(app)
     # The last one added is the outermost.

@@ -14,7 +14,6 @@ from app.http.json_body import read_object
 from app.http.openapi import gives, takes
 from app.http.payloads import read_json
 from app.http.uploads import checked
-from app.pending import aspect_graph
 from app.routes.datasets import open_dataset
 from app.store import grammars, jobs, owned
 from app.store.admission import within_quota
@@ -23,6 +22,7 @@ from app.tasks.task import Order, Task
 from app.tasks.training import training
 from vision.curves.curve import Curve
 from vision.documents import load_model
+from vision.drawing.aspects import aspect_graph
 from vision.drawing.rules import rule_sheet
 from vision.drawing.samples import sample_sheet
 from vision.grammar.document import GrammarDocument

@@ -4,7 +4,11 @@ import sqlite3
 from typing import Any
 
 import orjson
-from sqlalchemy import URL, Double, Engine, create_engine, event, make_url, text
+from alembic import command
+from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from sqlalchemy import URL, Connection, Double, Engine, create_engine, event, make_url, text
 from sqlalchemy.exc import ArgumentError, InterfaceError, InternalError, OperationalError
 from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.compiler import compiles
@@ -54,34 +58,32 @@ def connect(settings: Settings) -> Engine:
 
 def migrate(engine: Engine) -> None:
     """Bring the schema up to date. Processes that try at the same time take turns."""
-    from alembic import command
-
     with engine.begin() as db:
         sqlite = engine.dialect.name == "sqlite"
         db.execute(text("BEGIN IMMEDIATE" if sqlite else f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
-        command.upgrade(_alembic_config(connection=db), "head")
+        if _is_behind(db):
+            command.upgrade(_alembic_config(connection=db), "head")
 
 
 def require_schema(engine: Engine) -> None:
     """Migrate SQLite. A shared database is only checked, since other processes may still run the last version."""
-    from alembic.migration import MigrationContext
-    from alembic.script import ScriptDirectory
-
-    scripts = ScriptDirectory.from_config(_alembic_config())
     with engine.connect() as db:
-        current = MigrationContext.configure(db).get_current_revision()
-    if current == scripts.get_current_head():
-        return
-    if current and current not in {script.revision for script in scripts.walk_revisions()}:
-        raise SetupError("the database was written by a newer Shapegram; upgrade this installation")
+        if not _is_behind(db):
+            return
     if engine.dialect.name != "sqlite":
         raise SetupError("the database's schema is not up to date; run `shapegram migrate`")
     migrate(engine)
 
 
-def _alembic_config(**attributes: object) -> Any:
-    from alembic.config import Config
+def _is_behind(db: Connection) -> bool:
+    scripts = ScriptDirectory.from_config(_alembic_config())
+    current = MigrationContext.configure(db).get_current_revision()
+    if current and current not in {script.revision for script in scripts.walk_revisions()}:
+        raise SetupError("the database was written by a newer Shapegram; upgrade this installation")
+    return current != scripts.get_current_head()
 
+
+def _alembic_config(**attributes: object) -> Config:
     config = Config(attributes=attributes)
     config.set_main_option("script_location", "migrations:.")
     return config

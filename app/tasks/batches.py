@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from app.encoding import dumps
-from app.pending import as_coco, detect, overlay_png, overlay_svg
 from app.store.datasets import Kind
 from app.tasks.task import Order, Outcome, Piece, Task
 from vision.classification.classify import classify
+from vision.detection.coco import as_coco
+from vision.detection.detect import detect
 from vision.detection.options import DetectOptions
+from vision.drawing.overlays import overlay_png, overlay_svg
 from vision.drawing.parses import correspondence_sheet, parse_sheet
 from vision.errors import InputError, LimitError
 from vision.formats.writing import write_classifications, write_parses

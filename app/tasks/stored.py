@@ -15,12 +15,13 @@ from app.store import datasets, jobs, owned
 from app.store.admission import Caller, Retry, require_job_slot, within_quota
 from app.store.datasets import Stored, Upload
 from app.tasks.batches import Classify, Detect, Parse
+from app.tasks.sequences import ParseSequence
 from app.tasks.task import Order, Task
 from app.tasks.training import Training, training
 
 BY_KIND: dict[str, Callable[[Order], Task]] = {
     Training.kind: training,
-    **{task.kind: task for task in (Classify, Parse, Detect)},
+    **{task.kind: task for task in (Classify, Parse, Detect, ParseSequence)},
 }
 
 

@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 
 from app.catalogue import Model, to_store
 from app.encoding import dumps
-from app.pending import calibrate
 from app.store.datasets import Items
 from app.tasks.task import Order, Outcome, Piece, Task
 from vision.curves.curve import Curve
+from vision.detection.calibration import calibrate
 from vision.documents import load_model
 from vision.errors import InputError
 from vision.keypoints.options import KeypointOptions

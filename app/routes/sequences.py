@@ -1,0 +1,26 @@
+"""Parsing strings."""
+
+from fastapi import APIRouter, Response
+
+from app.http.calls import Call, IdempotencyKey, Prefer
+from app.http.dispatch import dispatch
+from app.http.json_body import read_object
+from app.http.openapi import gives, takes
+from app.http.payloads import read_json
+from app.tasks.sequences import ParseSequence
+from app.tasks.task import Order, Task
+from vision.sequences import SequenceParse, SequenceRequest
+
+router = APIRouter(prefix="/v1/sequences", tags=["sequences"])
+
+
+@router.post("/parse", responses=gives(SequenceParse, job=True), openapi_extra=takes(SequenceRequest))
+async def parse_sequence(call: Call, prefer: Prefer, key: IdempotencyKey = None) -> Response:
+    """The cheapest parse of a string under a weighted context-free grammar. A very long one becomes a job."""
+    call.service.bulk.require_room()
+    payload = await read_json(call.request)
+
+    def build() -> Task:
+        return ParseSequence(Order(read_object(payload.json)))
+
+    return await dispatch(call, payload, build, lane=call.service.bulk, prefer=prefer, key=key)

@@ -1,0 +1,11 @@
+from app.store.keys import FIRST_OWNER
+
+
+def test_models_are_kept_until_the_cache_is_full(start):
+    document = start().backend.catalogue.document(FIRST_OWNER, "hand")
+    for capacity, kept in ((100 * len(document), True), (len(document), False)):
+        catalogue = start(model_cache=capacity).backend.catalogue
+        first = catalogue.model(FIRST_OWNER, "hand")
+        assert catalogue.model(FIRST_OWNER, "hand") is first
+        catalogue.model(FIRST_OWNER, "figure")
+        assert (catalogue.model(FIRST_OWNER, "hand") is first) == kept

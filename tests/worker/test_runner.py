@@ -1,0 +1,62 @@
+import pytest
+from sqlalchemy import select
+
+from app.store import schema
+from app.tasks import batches, training
+from tests.calls import ASYNC, SQUARE, example_curves, upload
+from vision.errors import InputError
+from worker import runner as runners
+from worker.runner import Runner
+
+
+def test_training_resumes_without_repeating_the_labels_that_were_done(local, monkeypatch):
+    monkeypatch.setenv("SHAPEGRAM_THREADS", "1")
+    http, first, trained, real = local.http, Runner(local.backend, "long"), [], training.train_label
+
+    def train_and_stop_after_two(curves, *rest):
+        part = real(curves, *rest)
+        trained.append(curves[0].label)
+        if len(trained) == 2:
+            first.stopping.set()
+        return part
+
+    monkeypatch.setattr(training, "train_label", train_and_stop_after_two)
+    body = {"dataset_id": upload(http, example_curves(http, per_label=1)), "rounds": 1}
+    url = http.post("/v1/grammars/train", json=body).headers["location"]
+    first.drain()
+    assert http.get(url).json()["status"] == "queued"
+    local.run_jobs()
+    assert http.get(f"/v1/grammars/{http.get(url).json()['result']['grammar_id']}").json()["labels"] == trained
+
+
+def ended_in_pieces(local, monkeypatch):
+    monkeypatch.setattr(batches, "STEP_SECONDS", 1e-6)
+    curves = [SQUARE | {"name": str(at)} for at in range(6)]
+    url = local.http.post("/v1/grammars/hand/parse", json={"curves": curves}, headers=ASYNC).headers["location"]
+    local.run_jobs()
+    with local.engine.connect() as db:
+        assert len(db.execute(select(schema.jobs)).all()) == 1
+    return local.http.get(url).json()
+
+
+def test_pieces_are_joined_in_order(local, monkeypatch):
+    assert [parse["name"] for parse in ended_in_pieces(local, monkeypatch)["result"]["results"]] == list("012345")
+
+
+@pytest.mark.parametrize(("error", "words"), [(InputError("3 is odd"), "3 is odd"), (KeyError("secret"), "its log")])
+def test_a_piece_that_fails_fails_its_job(local, monkeypatch, error, words):
+    def parse(model, curves, options):
+        if curves[0].name == "3":
+            raise error
+        return [{}]
+
+    monkeypatch.setattr(batches, "parse", parse)
+    job = ended_in_pieces(local, monkeypatch)
+    assert job["status"] == "failed"
+    assert words in job["error"]
+    assert "secret" not in job["error"]
+
+
+def test_a_result_too_large_to_keep_fails_with_the_limit(local, monkeypatch):
+    monkeypatch.setattr(runners, "MAX_RESULT", 1000)
+    assert "send less" in ended_in_pieces(local, monkeypatch)["error"]
