@@ -13,13 +13,27 @@ from typing import Any
 import numpy as np
 
 from kernels.chart_plan import IMPOSSIBLE, Plan, Scores, Signal
-from kernels.jit import inlined, kernel
+from kernels.jit import brief_kernel, inlined, kernel
 from kernels.lanes import WIDTH, exp2, first, load, log2, maximum, splat, store, total, zero_below
 
 SPLIT_FLOATS = 5 * WIDTH  # Scratch for one split: u, the Jacobian, and a term of the sum.
 SMALLEST_SQUARE = 1e-14  # Keeps the triangles of a curve that touches itself finite.
 NEGLIGIBLE = 1e-9
 PLAIN, WATSON, STUDENT = range(3)
+
+
+@brief_kernel
+def place_points(z: np.ndarray, index: np.ndarray, signal: Signal) -> float:
+    """Put z[index], centred and of unit size, into the signal. Gives the squared distance between z's ends."""
+    centre, size = 0j, 1e-300
+    for point in z:
+        centre += point * (1 / len(z))
+    for point in z:
+        size += (point - centre).real ** 2 + (point - centre).imag ** 2
+    for i in range(len(index)):
+        point = (z[index[i]] - centre) * (1 / np.sqrt(size))
+        signal.x[i], signal.y[i] = point.real, point.imag
+    return abs(z[-1] - z[0]) ** 2 / size + SMALLEST_SQUARE
 
 
 @inlined
@@ -171,6 +185,21 @@ def fill(plan: Plan, scores: Scores, signal: Signal, steps: Any, summed: bool, c
             if not step.derived:
                 _copy_row(plan, scores, signal, cell, step, chart)
             _extend_row(cell, step, plan.closed, chart)
+
+
+@brief_kernel
+def read_tops(chart: np.ndarray, entries: np.ndarray, log_priors: np.ndarray, summed: bool, tops: np.ndarray) -> float:
+    """Set tops[i, start] to a whole parse's score in nats, from the chart's entries (-1 for none), and join them."""
+    best, mass = IMPOSSIBLE, 0.0
+    for i in range(len(tops)):
+        for start in range(tops.shape[1]):
+            entry = entries[i, start]
+            tops[i, start] = log_priors[i] + (np.log(2) * chart[entry] if entry >= 0 else IMPOSSIBLE)
+            best = max(best, tops[i, start])
+    for i in range(len(tops) if summed else 0):
+        for start in range(tops.shape[1]):
+            mass += np.exp(tops[i, start] - best)
+    return best + np.log(mass) if summed else best
 
 
 @inlined

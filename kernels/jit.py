@@ -30,6 +30,11 @@ def kernel(function: Function) -> Function:
     return cast(Function, numba.njit(function, nogil=True, cache=True, fastmath=SAFE_MATH, error_model="numpy"))
 
 
+def brief_kernel(function: Function) -> Function:
+    """A kernel that takes microseconds, and so keeps the GIL: handing it over would cost more than the work."""
+    return cast(Function, numba.njit(function, cache=True, fastmath=SAFE_MATH, error_model="numpy"))
+
+
 def inlined(function: Function) -> Function:
     """A helper that only kernels call, compiled into its callers."""
     options = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}

@@ -91,7 +91,7 @@ def _log2(builder: Any, x: Any) -> Any:
     exponent = builder.ashr(builder.sub(bits, INTEGERS(int(low.view(np.int32)))), INTEGERS(MANTISSA_BITS))
     mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, INTEGERS(MANTISSA_BITS))), FLOATS)
     offset = builder.fsub(mantissa, FLOATS(1.0))
-    fraction = _polynomial(builder, offset, lambda t: np.log2(1 + t), 6, (low - 1, 2 * low - 1))
+    fraction = _polynomial(builder, offset, lambda t: np.log2(1 + t), 5, (low - 1, 2 * low - 1))
     return builder.fadd(fraction, builder.sitofp(exponent, FLOATS))
 
 
@@ -138,7 +138,7 @@ def exp2(typing: Any, x: Any) -> Any:
 
 @intrinsic
 def log2(typing: Any, x: Any) -> Any:
-    """The logarithm to five decimals, of a positive x."""
+    """The logarithm to 2e-5, of a positive x."""
     return lanes(x), _lowered(_log2)
 
 

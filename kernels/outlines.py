@@ -13,17 +13,18 @@ def _square(z: complex) -> float:
 
 
 @inlined
-def _lopsidedness(ring: np.ndarray, along: np.ndarray, place: float, direction: int) -> float:
-    """A number that tells apart places which are equally far from the centre, by what lies ahead of them."""
+def _lopsidedness(ring: np.ndarray, along: np.ndarray, vertex: int, direction: int) -> float:
+    """A number that tells apart vertices which are equally far from the centre, by what lies ahead of them."""
     value = 0.0
     for ahead in 0.0371, 0.1618, 0.4142:
-        target = (place + direction * ahead) % 1
+        target = (along[vertex] + direction * ahead) % 1
         low, high = 0, len(ring) - 1
         while high - low > 1:
             middle = (low + high) // 2
             low, high = (middle, high) if along[middle] <= target else (low, middle)
         share = (target - along[low]) / (along[high] - along[low] + 1e-300)
-        value += ahead * _square(ring[low] + (ring[high] - ring[low]) * share)
+        point = ring[low] + (ring[high] - ring[low]) * share
+        value += ahead * (_square(point) + (point * ring[vertex].conjugate()).imag / 3)
     return value
 
 
@@ -80,13 +81,13 @@ def canonical_order(
         best = -np.inf
         for i in range(last):
             if _square(ring[i]) > farthest * (1 - TIE):
-                value = _lopsidedness(ring, along, along[i], 1 if lean > -TIE else -1)
+                value = _lopsidedness(ring, along, i, 1 if lean > -TIE else -1)
                 if abs(lean) < TIE:
-                    value = max(value, _lopsidedness(ring, along, along[i], -1))
+                    value = max(value, _lopsidedness(ring, along, i, -1))
                 if value > best:
                     first, best = i, value
     if abs(lean) < TIE:  # A figure of eight, or an open curve whose ends are equally far out.
-        lean = _lopsidedness(ring, along, along[first], 1) - _lopsidedness(ring, along, along[first], -1)
+        lean = _lopsidedness(ring, along, first, 1) - _lopsidedness(ring, along, first if closed else last, -1)
     if first:
         _reverse(index, 0, first - 1)
         _reverse(index, first, last - 1)

@@ -3,8 +3,10 @@
 import numpy as np
 
 from vision.curves.curve import Curve, as_pairs
+from vision.detection import warm_up as detection
 from vision.inference.parsing import ParseOptions, parse
 from vision.inference.samples import draw_samples
+from vision.keypoints import warm_up as keypoints
 from vision.learning.options import TrainingOptions
 from vision.learning.training import train
 
@@ -15,3 +17,5 @@ def warm_up() -> None:
     model = train(curves, TrainingOptions(rounds=1))
     parse(model, curves[:1], ParseOptions(sampling="optimal"))
     draw_samples(model, 1)
+    detection.warm_up(model)
+    keypoints.warm_up()

@@ -84,7 +84,7 @@ def all_parses(grammar, z, allowed=lambda start, middle, end: True):
         if not closed:
             parses += [(prior * p / abs(z[0] - z[-1]) ** 2, start, nodes) for p, nodes in trees(first, 0, n - 1)]
             continue
-        for i, j in ((i, j) for i in range(n) for j in range(i + 1, i + n) if allowed(i, j, i + n)):
+        for i, j in [(a, b) for a in range(n) for b in range(a + 1, a + n) if allowed(a, b, a + n)]:
             weight = prior / n / abs(z[i] - z[j % n]) ** 2
             halves = ((a * b, x + y) for a, x in trees(first, i, j) for b, y in trees(second, j, i + n))
             parses += [(weight * p, start, nodes) for p, nodes in halves]

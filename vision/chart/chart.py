@@ -41,27 +41,22 @@ class Chart:
         progress: Progress = silent,
     ) -> None:
         self.layout, self._inputs = layout, (layout.plan, scores, signal)
-        self.entries = _aligned(layout.size, np.empty)
-        self._scratch = _aligned(layout.widest * kernels.SPLIT_FLOATS, np.zeros)
+        block = _aligned(layout.size + layout.widest * kernels.SPLIT_FLOATS, np.empty)
+        self.entries, self._scratch = block[: layout.size], block[layout.size :]
         for first, end in layout.batches:
             progress(first / len(layout.applications), "parsing")
             kernels.fill(*self._inputs, (first, end), summed, self.entries, self._scratch)
-        symbols, log_priors = tops
-        self._top_cells = layout.whole[symbols]
-        self._top_entries = layout.whole_entries[symbols]
-        held = self._top_cells[:, None] >= 0
-        found = self.entries[self._top_entries] * np.float64(NATS_PER_BIT) if layout.size else 0
-        self._tops = np.where(held, found, IMPOSSIBLE) + log_priors[:, None]
-        score = self._tops.max()
-        if summed:
-            score += np.log(np.exp(self._tops - score).sum())
-        self.score = float(score) if score > IMPOSSIBLE / 1e6 else -np.inf
+        self._top_symbols, log_priors = tops
+        self._top_entries = layout.whole_entries.take(self._top_symbols, axis=0)
+        self._tops = np.empty(self._top_entries.shape)
+        score = kernels.read_tops(self.entries, self._top_entries, log_priors, summed, self._tops)
+        self.score = score if score > IMPOSSIBLE / 1e6 else -np.inf
 
     def best_tree(self) -> tuple[int, np.ndarray]:
         """Which of the tops it has, and its nodes. Only for a Viterbi chart with a finite score."""
         top, start = divmod(int(self._tops.argmax()), self._tops.shape[1])
         nodes = np.empty((2 * self.layout.segments - 1, 5), np.int32)
-        nodes[0, :2] = self._top_cells[top], start
+        nodes[0, :2] = self.layout.whole[self._top_symbols[top]], start
         kernels.trace(*self._inputs, self.entries, self._scratch, nodes)
         return top, nodes
 
@@ -81,5 +76,5 @@ class Chart:
 def _aligned(size: int, allocate: Callable[..., np.ndarray]) -> np.ndarray:
     """Floats that begin on a cache line, where loads are fastest."""
     block = allocate(size + 16, np.float32)
-    skip = -block.__array_interface__["data"][0] % 64 // 4
+    skip = -block.ctypes.data % 64 // 4
     return block[skip : skip + size]

@@ -44,9 +44,9 @@ class Layout:
 
     @cached_property
     def whole_entries(self) -> np.ndarray:
-        """(symbols, starts): where the `whole` cells are in the chart. Anywhere, for a symbol that has none."""
-        rows = np.append(self.plan.cells["row"], 0)[self.whole]
-        return rows[:, None] + np.arange(self.plan.steps["starts"][-1])
+        """(symbols, starts): where the `whole` cells are in the chart, or -1."""
+        rows = np.append(self.plan.cells["row"], 0)[self.whole, None]
+        return np.where(self.whole[:, None] < 0, -1, rows + np.arange(self.plan.steps["starts"][-1]))
 
     @cached_property
     def batches(self) -> list[tuple[int, int]]:

@@ -2,27 +2,31 @@
 
 import numpy as np
 
+from kernels.warping import map_places
 from vision.correspondence.atlas import Atlas
-from vision.correspondence.elastic import Reference, guess_from_pairs, through
+from vision.correspondence.elastic import guess_from_pairs
 from vision.grammar.grammar import START, SYMBOL, Derivation
 from vision.grammar.views import View
 
-GREATEST_SCATTER = 0.06
+BINS = 24
+MAJORITY = 0.6
 
 
 class Anchors:
     def __init__(self, atlas: Atlas, symbols: int, parses: list[tuple[int, np.ndarray, Derivation]]) -> None:
         """`parses` are of the atlas's examples: the example, the parsed places on it, and the tree."""
         self.atlas = atlas
-        self._turn = 2 * np.pi if atlas.closed else 1  # Stations are averaged as angles.
-        sums, counts = np.zeros(symbols, complex), np.zeros(symbols)
+        turn = 2 * np.pi if atlas.closed else np.pi  # Stations are averaged as angles.
+        votes = np.zeros((symbols, BINS), complex)
         for example, places, derivation in parses:
             symbol, begins = _beginnings(derivation, places)
-            stations = through(begins, atlas.places[example], atlas.stations, atlas.closed)
-            np.add.at(sums, symbol, np.exp(1j * self._turn * stations))
-            np.add.at(counts, symbol, 1)
-        steady = abs(sums) > counts * np.cos(self._turn * GREATEST_SCATTER)
-        self.stations = np.where(steady, np.angle(sums) % (2 * np.pi) / self._turn, np.nan)
+            angles = map_places(begins, atlas.places[example], atlas.stations, atlas.closed) * turn
+            np.add.at(votes, (symbol, (angles * BINS / (2 * np.pi)).astype(int) % BINS), np.exp(1j * angles))
+        # Some examples of a nearly symmetric shape are parsed the other way round, so the commonest station wins.
+        pooled = votes + np.roll(votes, 1, axis=1) + np.roll(votes, -1, axis=1)
+        winner = pooled[np.arange(symbols), abs(pooled).argmax(axis=1)]
+        steady = abs(winner) > MAJORITY * abs(votes).sum(axis=1)
+        self.stations = np.where(steady, np.angle(winner) % (2 * np.pi) / turn, np.nan)
 
     def guess(self, view: View, derivation: Derivation) -> np.ndarray:
         """The view's places at the atlas's stations, as its parse has them."""
@@ -33,8 +37,8 @@ class Anchors:
         if known.any():
             return guess_from_pairs(atlas.stations, stations[known], begins[known], atlas.closed)
         # Every symbol is used in several places, as in a star, so the parse cannot tell where the template starts.
-        reference = Reference(atlas.outlines[0], len(atlas.stations), atlas.closed)
-        return through(atlas.places[0], reference.places, reference.rigid_guesses(view, 1)[0], atlas.closed)
+        reference = atlas.reference(0)
+        return map_places(atlas.places[0], reference.places, reference.rigid_guesses(view, 1)[0], atlas.closed)
 
 
 def _beginnings(derivation: Derivation, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -42,4 +46,4 @@ def _beginnings(derivation: Derivation, places: np.ndarray) -> tuple[np.ndarray,
     symbol, start = derivation.nodes[:, SYMBOL], derivation.nodes[:, START]
     new = np.ones(len(symbol), bool)
     new[1:] = symbol[1:] != symbol[:-1]
-    return symbol[new], places[start[new] % len(places)]
+    return symbol[new], places.take(start[new], mode="wrap")

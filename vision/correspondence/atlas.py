@@ -9,8 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from vision.correspondence.elastic import Reference, through
-from vision.curves.alignment import normalised
+from kernels.warping import map_places
+from vision.correspondence.elastic import Reference
+from vision.curves.alignment import mean_shape, normalised
 from vision.curves.preparation import arc_lengths, even_places
 from vision.grammar.views import View
 
@@ -43,9 +44,7 @@ class Atlas:
     @cached_property
     def typical(self) -> np.ndarray:
         """The Procrustes mean, the way up that most examples are."""
-        shapes = normalised(self.outlines)
-        mean = np.linalg.svd(shapes, full_matrices=False)[2][0]
-        return mean * np.exp(1j * np.angle((shapes @ mean.conj()).sum())) * len(mean) ** 0.5
+        return mean_shape(self.outlines)
 
     def landmark_stations(self) -> dict[str, np.ndarray]:
         """Each landmark's station on each example, with the usual one where it was not marked."""
@@ -55,9 +54,9 @@ class Atlas:
     def correspond(self, view: View, guess: np.ndarray) -> np.ndarray:
         """The view's places at the stations, refined from a guess by matching the most similar example."""
         nearest = int(self._likeness(view, guess).argmax())
-        reference = self._reference(nearest, MATCHED_POINTS)
-        match = reference.match(view, through(reference.places, self.places[nearest], guess, self.closed), SLACK)
-        return through(self.places[nearest], reference.places, match.places, self.closed)
+        reference = self.reference(nearest)
+        match = reference.match(view, map_places(reference.places, self.places[nearest], guess, self.closed), SLACK)
+        return map_places(self.places[nearest], reference.places, match.places, self.closed)
 
     def carry_landmarks(self, view: View, guess: np.ndarray) -> dict[str, float]:
         """Each landmark's place on the view: a vote of the most similar examples that have it, by their fit there."""
@@ -69,11 +68,11 @@ class Atlas:
         voters = ranked[(marked & (marked.cumsum(axis=1) <= LANDMARK_SOURCES)).any(axis=0)]
         votes, misfits = np.full((2, len(stations), len(voters)), np.inf)
         for column, example in enumerate(voters):
-            reference, has = self._reference(example, MARKED_POINTS // 2), ~np.isnan(stations[:, example])
+            reference, has = self.reference(example, MARKED_POINTS // 2), ~np.isnan(stations[:, example])
             own = self.places[example]
-            match = reference.match(view, through(reference.places, own, guess, self.closed), 2 * SLACK)
-            marks = through(stations[has, example], self.stations, own, self.closed)
-            votes[has, column] = through(marks, reference.places, match.places, self.closed)
+            match = reference.match(view, map_places(reference.places, own, guess, self.closed), 2 * SLACK)
+            marks = map_places(stations[has, example], self.stations, own, self.closed)
+            votes[has, column] = map_places(marks, reference.places, match.places, self.closed)
             apart = abs(marks[:, None] - reference.places)
             nearby = np.exp(-((np.minimum(apart, 1 - apart) if self.closed else apart) ** 2) / 0.005)
             misfits[has, column] = nearby @ match.misfit / nearby.sum(axis=1)
@@ -91,7 +90,7 @@ class Atlas:
     def _conjugates(self) -> np.ndarray:
         return normalised(self.outlines).conj()
 
-    def _reference(self, example: int, count: int) -> Reference:
+    def reference(self, example: int, count: int = MATCHED_POINTS) -> Reference:
         if (example, count) not in self._references:
             self._references[example, count] = Reference(self.outlines[example], count, self.closed)
         return self._references[example, count]

@@ -5,15 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kernels.warping import map_places
 from vision.correspondence.atlas import MARKED_POINTS, MATCHED_POINTS, PLAIN_POINTS, Atlas
-from vision.correspondence.elastic import Reference, guess_from_pairs, through
-from vision.curves.alignment import best_shifts, normalised
-from vision.curves.preparation import Outline, even_places
+from vision.correspondence.elastic import Reference, guess_from_pairs
+from vision.curves.alignment import distances, mean_shape, normalised
+from vision.curves.preparation import Outline, arc_lengths, even_places
 from vision.grammar.views import View, views_of
 
 MAX_EXAMPLES = 48
 TRIES = 3
 SLACK = 1 / 10
+FEWEST_FOR_MEAN = 5
+CLEARLY_BETTER = 0.95
 
 
 class Specimen(NamedTuple):
@@ -36,7 +39,7 @@ def build_atlas(specimens: Sequence[Specimen], mirror_margin: float | None) -> t
     coarse = even_places(MATCHED_POINTS, closed)
     views = [views_of(specimens[i].outline, coarse, mirrors=mirror_margin is not None) for i in chosen]
     shapes = normalised(np.array([[view.z for view in own] for own in views]))
-    apart = np.min([best_shifts(shapes[:, 0], shapes[:, v], closed)[0] for v in range(shapes.shape[1])], axis=0)
+    apart = np.min([distances(shapes[:, 0], shapes[:, v], closed) for v in range(shapes.shape[1])], axis=0)
     marked = np.array([bool(specimens[i].landmarks) for i in chosen])
     # Marked specimens come first, so that the others take their handedness and their start from them.
     apart = apart.round(9) + 2.0 * (marked.any() & ~marked)
@@ -50,6 +53,8 @@ def build_atlas(specimens: Sequence[Specimen], mirror_margin: float | None) -> t
         marks = specimens[parent.specimen].landmarks, specimens[chosen[child]].landmarks
         placed[child] = Placed(chosen[child], *_place(parent, views[child], marks, mirror_margin or 1))
     examples = list(placed.values())
+    if len(examples) >= FEWEST_FOR_MEAN and not marked.any():
+        examples = _set_right(examples, [views[i] for i in placed], stations)
     outlines = np.array([example.view.at(example.places) for example in examples])
     landmarks = _landmark_stations(specimens, examples, stations)
     return Atlas(outlines.astype(np.complex64).astype(complex), landmarks, closed), examples
@@ -85,7 +90,29 @@ def _place(
             cost = round(match.cost * (mirror_margin if view.mirrored else 1), 5)
             candidates.append((_disorder(sources, targets, closed), cost, view, match.places))
     _, _, view, places = min(candidates, key=lambda candidate: candidate[:2])
-    return view, through(parent.places, reference.places, places, closed)
+    return view, map_places(parent.places, reference.places, places, closed)
+
+
+def _set_right(examples: list[Placed], views: list[list[View]], stations: np.ndarray) -> list[Placed]:
+    """One match the wrong way round turns all that follow it. The mean shape shows which way most examples lie."""
+    closed, examples = examples[0].view.outline.closed, examples.copy()
+    for _ in range(2):
+        mean = mean_shape(np.array([view.at(places) for _, view, places in examples]))
+        reference, along = Reference(mean, MATCHED_POINTS, closed), arc_lengths(mean, closed)[: len(stations)]
+        changed = False
+        for index, (specimen, view, places) in enumerate(examples):
+            kept = reference.match(view, map_places(reference.places, along, places, closed), SLACK)
+            tried = [
+                (v, g) for v in views[index] if v.mirrored == view.mirrored for g in reference.rigid_guesses(v, TRIES)
+            ]
+            other, match = min(((v, reference.match(v, guess, SLACK)) for v, guess in tried), key=lambda m: m[1].cost)
+            moved = abs(other.at(match.places) - view.at(kept.places)).mean() > 0.5
+            if moved and match.cost < CLEARLY_BETTER * kept.cost:
+                examples[index] = Placed(specimen, other, map_places(along, reference.places, match.places, closed))
+                changed = True
+        if not changed:
+            break
+    return examples
 
 
 def _disorder(sources: np.ndarray, targets: np.ndarray, closed: bool) -> int:
@@ -100,7 +127,7 @@ def _landmark_stations(
     found: dict[str, np.ndarray] = {}
     for row, (specimen, view, places) in enumerate(examples):
         marks, closed = specimens[specimen].landmarks, view.outline.closed
-        at = through(view.on_outline(np.array(list(marks.values()))), places, stations, closed)
+        at = map_places(view.on_outline(np.array(list(marks.values()))), places, stations, closed)
         for name, station in zip(marks, at % 1 if closed else at, strict=True):
             found.setdefault(name, np.full(len(examples), np.nan))[row] = station
     return found

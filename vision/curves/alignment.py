@@ -9,11 +9,15 @@ def normalised(z: np.ndarray) -> np.ndarray:
     return centred / np.linalg.norm(centred, axis=-1, keepdims=True)
 
 
-def best_shifts(references: np.ndarray, others: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
-    """For normalised rows, two arrays of shape (references, others): the squared Procrustes distance, and the
-    index of the other's point that then meets the reference's first.
-    """
+def distances(references: np.ndarray, others: np.ndarray, closed: bool) -> np.ndarray:
+    """The least squared Procrustes distance between normalised rows, with shape (references, others)."""
     if not closed:
-        return 1 - abs(references.conj() @ others.T) ** 2, np.zeros((len(references), len(others)), int)
-    fit = abs(np.fft.ifft(np.fft.fft(references).conj()[:, None] * np.fft.fft(others)))
-    return 1 - fit.max(axis=2) ** 2, fit.argmax(axis=2)
+        return 1 - abs(references.conj() @ others.T) ** 2
+    return 1 - abs(np.fft.ifft(np.fft.fft(references).conj()[:, None] * np.fft.fft(others))).max(axis=2) ** 2
+
+
+def mean_shape(outlines: np.ndarray) -> np.ndarray:
+    """The Procrustes mean of corresponded rows, of unit radius, the way up that most of them are."""
+    shapes = normalised(outlines)
+    mean = np.linalg.svd(shapes, full_matrices=False)[2][0]
+    return mean * np.exp(1j * np.angle((shapes @ mean.conj()).sum())) * len(mean) ** 0.5

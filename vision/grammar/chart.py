@@ -5,11 +5,12 @@ and grammar, so any two can be compared on the same points.
 """
 
 import functools
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from kernels.chart import SMALLEST_SQUARE
+from kernels.chart import place_points
 from kernels.chart_plan import IMPOSSIBLE, Scores, Signal
 from vision.chart.chart import NATS_PER_BIT, SECONDS_PER_APPLICATION, Chart, bits
 from vision.chart.plan import Layout, Skeleton, lay_out, longest_yields
@@ -20,6 +21,7 @@ from vision.grammar.midpoints import log_normaliser
 LONGEST_COMPLETE = 256  # Longer curves are parsed over a sparse family.
 FLEXIBILITY = 16
 MAX_SECONDS = 60
+NO_TOKENS = np.empty(0, np.int32)  # All segments are of one kind.
 
 
 class NoParse(InputError):
@@ -41,11 +43,14 @@ class Parser:
     def __init__(self, grammar: Grammar, *, banded: bool = True, flexibility: int | None = None) -> None:
         self.grammar, self.banded, self.flexibility = grammar, banded, flexibility
         self._scores = _scores(grammar)
-        self._children = _children(grammar)
-        self._structure = (self._children.tobytes(), grammar.bands.astype(float).tobytes(), grammar.closed)
+        self._closed = grammar.closed
+        self._structure = (_children(grammar).tobytes(), grammar.bands.astype(float).tobytes(), self._closed)
+        self._tops = np.array([len(grammar.symbols)]) if self._closed else grammar.starts.left
+        with np.errstate(divide="ignore"):
+            self._log_priors = np.zeros(1) if self._closed else np.log(grammar.starts.probability)
 
     def layout(self, points: int, *, banded: bool = True) -> Layout:
-        segments = points if self.grammar.closed else points - 1
+        segments = points if self._closed else points - 1
         flexibility = self.flexibility or (FLEXIBILITY if points > LONGEST_COMPLETE else None)
         return _layout(*self._structure, segments, flexibility, banded and self.banded)
 
@@ -54,20 +59,14 @@ class Parser:
         return float(self.layout(points).applications.sum()) * SECONDS_PER_APPLICATION
 
     def chart(self, z: np.ndarray, *, summed: bool) -> Chart:
-        grammar = self.grammar
-        z = z - z.sum() / len(z)
-        z = z / np.sqrt(np.vdot(z, z).real)
-        if grammar.closed:
-            tops = np.array([len(grammar.symbols)]), np.array([-np.log(len(z))])
-        else:
-            with np.errstate(divide="ignore"):
-                log_priors = np.log(grammar.starts.probability / (abs(z[-1] - z[0]) ** 2 + SMALLEST_SQUARE))
-            tops = grammar.starts.left, log_priors
+        z = np.ascontiguousarray(z, complex)
         for banded in True, False:
             layout = self.layout(len(z), banded=banded)
-            points = z.astype(np.complex64)[layout.point_index]
-            signal = Signal(np.zeros(layout.segments, np.int32), points.real.copy(), points.imag.copy())
-            chart = Chart(layout, self._scores, signal, tops, summed=summed)
+            signal = Signal(NO_TOKENS, *np.empty((2, len(layout.point_index)), np.float32))
+            chord = place_points(z, layout.point_index, signal)
+            # Any point of a closed curve may be its start (§2.6.5). An open one's ends are pinned, as a starting form's.
+            log_priors = self._log_priors - math.log(len(z) if self._closed else chord)
+            chart = Chart(layout, self._scores, signal, (self._tops, log_priors), summed=summed)
             if chart.score > -np.inf:
                 return chart
         raise NoParse(
@@ -84,7 +83,7 @@ class Parser:
 
     def derivation(self, viterbi: Chart) -> Derivation:
         top, nodes = viterbi.best_tree()
-        if self.grammar.closed:
+        if self._closed:
             return Derivation(int(nodes[0, RULE]) - len(self.grammar.rules.parent), nodes[1:])
         return Derivation(top, nodes)
 
@@ -95,7 +94,7 @@ class Parser:
         flow, plan, rule_count = inside.flow(), inside.layout.plan, len(self.grammar.rules.parent)
         leaves = plan.schedule[: plan.steps["end_cell"][0]]
         lexical = np.bincount(plan.cells["symbol"][leaves], flow.cells[leaves], len(self.grammar.symbols))
-        starts = flow.rules[rule_count:, 0] if self.grammar.closed else inside.top_shares()[:, 0]
+        starts = flow.rules[rule_count:, 0] if self._closed else inside.top_shares()[:, 0]
         return Counts(inside.score, flow.rules[:rule_count], lexical, starts)
 
     def inside_outside(self, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -69,7 +69,7 @@ class Grammar:
     resolution: int = 64
     sampling: Sampling = "even"
 
-    @property
+    @cached_property
     def closed(self) -> bool:
         return bool(self.starts.right[0] != NONE)
 
@@ -100,11 +100,11 @@ class Grammar:
         return found
 
     @cached_property
-    def lengthens(self) -> list[bool]:
+    def lengthens(self) -> np.ndarray:
         """For each symbol, whether it is only a segment: it has no binary rule but X → X X (§2.7)."""
         rules = self.rules
         has_parts = (rules.left != rules.parent) | (rules.right != rules.parent)
-        return (np.bincount(rules.parent[has_parts], minlength=len(self.symbols)) == 0).tolist()
+        return np.bincount(rules.parent[has_parts], minlength=len(self.symbols)) == 0
 
     @cached_property
     def exits(self) -> np.ndarray:

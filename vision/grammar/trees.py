@@ -15,23 +15,27 @@ def as_tree(grammar: Grammar, derivation: Derivation, index_of: np.ndarray, *, b
     A closed curve's two halves hang from a root "S". What a lengthening rule X → X X adds is no part, and is left out.
     """
     nodes = derivation.nodes
-    ends = index_of[nodes[:, (END, START) if backwards else (START, END)] % len(index_of)].tolist()
-    whole = ends[0][backwards]
+    is_segment = grammar.lengthens[nodes[:, SYMBOL]] | (nodes[:, RULE] == NONE)
+    shown = np.ones(len(nodes), bool)
+    shown[1:] = nodes[1:, START] >= np.maximum.accumulate(nodes[:, END] * is_segment)[:-1]
+    symbols, _, starts, _, ends = nodes[shown].T
+    firsts, lasts = (
+        index_of.take(at, mode="wrap").tolist() for at in ((ends, starts) if backwards else (starts, ends))
+    )
+    whole, names = (lasts if backwards else firsts)[0], grammar.symbols
     root: Tree = {"symbol": ROOT, "start": whole, "end": whole, "children": []}
-    path, path_ends, skip_until, lengthens = [root], [np.inf], 0, grammar.lengthens
-    for (symbol, rule, start, end), (first, last) in zip(
-        nodes[:, (SYMBOL, RULE, START, END)].tolist(), ends, strict=True
+    path = [(np.inf, root["children"])]
+    for symbol, first, last, start, end in zip(
+        symbols.tolist(), firsts, lasts, starts.tolist(), ends.tolist(), strict=True
     ):
-        if start < skip_until:
-            continue
-        while path_ends[-1] <= start:
-            del path[-1], path_ends[-1]
-        tree: Tree = {"symbol": grammar.symbols[symbol], "start": first, "end": last, "children": []}
-        siblings = path[-1]["children"]
-        siblings.insert(0 if backwards else len(siblings), tree)
-        if rule == NONE or lengthens[symbol]:
-            skip_until = end
-        elif len(path) < MAX_DEPTH:
-            path.append(tree)
-            path_ends.append(end)
+        while path[-1][0] <= start:
+            path.pop()
+        children: list[Tree] = []
+        siblings = path[-1][1]
+        siblings.insert(
+            0 if backwards else len(siblings),
+            {"symbol": names[symbol], "start": first, "end": last, "children": children},
+        )
+        if len(path) < MAX_DEPTH:
+            path.append((end, children))
     return root if grammar.closed else root["children"][0]

@@ -37,7 +37,7 @@ def views_of(outline: Outline, places: np.ndarray, *, mirrors: bool = True) -> l
     views = [View(outline, z, places, False, False)]
     if outline.closed:
         if mirrors:
-            views.append(View(outline, mirrored(z, True), np.append(0, 1 - places[:0:-1]), True, True))
+            views.append(View(outline, mirrored(z, True), np.concatenate([places[:1], 1 - places[:0:-1]]), True, True))
         return views
     views.append(View(outline, z[::-1], 1 - places[::-1], False, True))
     return views + [view._replace(z=mirrored(view.z, False), mirrored=True) for view in views if mirrors]

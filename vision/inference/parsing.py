@@ -1,12 +1,14 @@
 """Parsing curves: each one's likelihood, tree, corresponded points, landmarks and unusual parts."""
 
+import math
 from collections.abc import Sequence
+from itertools import chain, groupby
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
+from kernels.warping import map_places
 from vision.classification.classify import best_labels
-from vision.correspondence.elastic import through
 from vision.curves.curve import Curve, as_pairs
 from vision.curves.preparation import Outline, even_places
 from vision.curves.subsampling import Sampling, sample_places
@@ -14,13 +16,15 @@ from vision.grammar.chart import Parser
 from vision.grammar.document import MAX_RESOLUTION
 from vision.grammar.trees import as_tree
 from vision.grammar.views import charts_of, views_of
-from vision.inference.parts import part_scores
+from vision.inference.parts import ParsedCurve, part_scores
 from vision.label_model import LabelModel
 from vision.model import ShapeModel
-from vision.results import Parse
+from vision.results import Parse, PartScore
 from vision.work import parallel_map
 
-DECISIVE = 12.0  # A view whose best parse is this many nats behind adds nothing to the likelihood.
+BATCH = 25
+DIGITS = 6
+DECISIVE = 10.0  # A view whose best parse is this many nats behind adds nothing to the likelihood.
 SECONDS_PER_CURVE, SECONDS_PER_POINT = 3e-3, 2e-6
 
 
@@ -46,11 +50,18 @@ def parse(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions | No
     labels = best_labels(model, outlines) if chosen.label is None else [model.label_index(chosen.label)] * len(curves)
     parsers = {label: _parser(model.labels[label], chosen) for label in set(labels)}
 
-    def one(index: int) -> Parse:
-        label = labels[index]
-        return _parse(model.labels[label], parsers[label], curves[index].name, outlines[index], chosen)
+    def batch(indices: list[int]) -> list[Parse]:
+        label, parser = model.labels[labels[indices[0]]], parsers[labels[indices[0]]]
+        found = [_best_parse(label, parser, outlines[index], chosen) for index in indices]
+        answers = zip(indices, found, part_scores(label.grammar, found), strict=True)
+        return [_answer(label, curves[index].name, own, parts, chosen.points) for index, own, parts in answers]
 
-    return parallel_map(one, range(len(curves)))
+    order = sorted(range(len(curves)), key=labels.__getitem__)
+    groups = [list(group) for _, group in groupby(order, labels.__getitem__)]
+    size = min(max(len(curves) // 8, 1), BATCH)
+    batches = [group[at : at + size] for group in groups for at in range(0, len(group), size)]
+    results = dict(zip(order, chain.from_iterable(parallel_map(batch, batches)), strict=True))
+    return [results[index] for index in range(len(curves))]
 
 
 def parse_work(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions) -> float:
@@ -76,26 +87,32 @@ def _parser(label: LabelModel, options: ParseOptions) -> Parser:
     return Parser(label.grammar, banded=options.banded, flexibility=options.flexibility)
 
 
-def _parse(label: LabelModel, parser: Parser, name: str | None, outline: Outline, options: ParseOptions) -> Parse:
-    grammar, atlas = label.grammar, label.atlas
+def _best_parse(label: LabelModel, parser: Parser, outline: Outline, options: ParseOptions) -> ParsedCurve:
     charts = charts_of(parser, views_of(outline, sample_places(outline, *_points(label, options))), summed=False)
-    best, view, chart = charts[0]
-    derivation = parser.derivation(chart)
+    best, view, _ = charts[0]
+    derivation = parser.derivation(charts[0][2])
     rivals = [other for score, other, _ in charts if score > best - DECISIVE]
-    del charts, chart
-    likelihoods = [parser.log_likelihood(other.z) + other.log_prior(grammar.mirror[0]) for other in rivals]
-    places = atlas.correspond(view, label.anchors.guess(view, derivation))
-    marks = atlas.carry_landmarks(view, places)
-    wanted = through(even_places(options.points, grammar.closed), atlas.stations, places, grammar.closed)
-    found = as_pairs(outline.original(view.on_outline(np.append(wanted, list(marks.values()))))).tolist()
+    del charts  # At full resolution a chart is hundreds of megabytes.
+    likelihoods = [parser.log_likelihood(other.z) + other.log_prior(label.grammar.mirror[0]) for other in rivals]
     index_of, backwards = outline.nearest_index(view.on_outline(view.places)), view.backwards != outline.backwards
+    return ParsedCurve(view, derivation, float(np.logaddexp.reduce(likelihoods)), index_of, backwards)
+
+
+def _answer(label: LabelModel, name: str | None, found: ParsedCurve, parts: list[PartScore], count: int) -> Parse:
+    atlas, view, outline = label.atlas, found.view, found.view.outline
+    places = atlas.correspond(view, label.anchors.guess(view, found.derivation))
+    marks = atlas.carry_landmarks(view, places)
+    wanted = map_places(even_places(count, atlas.closed), atlas.stations, places, atlas.closed)
+    points = as_pairs(outline.original(view.on_outline(np.concatenate([wanted, list(marks.values())]))))
+    # More digits would be noise, and take clients longer to read than the parse takes.
+    points = points.round(DIGITS - math.floor(math.log10(outline.size))).tolist()
     return {
         "name": name,
         "label": label.name,
-        "log_likelihood": float(np.logaddexp.reduce(likelihoods)),
+        "log_likelihood": found.log_likelihood,
         "mirrored": view.mirrored,
-        "tree": as_tree(grammar, derivation, index_of, backwards=backwards),
-        "points": found[: options.points],
-        "landmarks": dict(zip(marks, found[options.points :], strict=True)),
-        "parts": part_scores(grammar, view.z, derivation, index_of, backwards=backwards),
+        "tree": as_tree(label.grammar, found.derivation, found.index_of, backwards=found.backwards),
+        "points": points[:count],
+        "landmarks": dict(zip(marks, points[count:], strict=True)),
+        "parts": parts,
     }

@@ -11,6 +11,8 @@ from vision.model import ShapeModel
 
 SIZE = 100.0  # The root mean square distance of a drawn shape's points from its centre.
 TRIES = 6
+# A grammar draws its midpoints independently, so its exact draws are rougher than the curves it learned from.
+SPREAD = 0.82
 MOST_UNTANGLED_POINTS, MOST_CROSSINGS = 1000, 200
 
 
@@ -32,7 +34,7 @@ def _draw(label: LabelModel, rng: np.random.Generator, raw: bool) -> np.ndarray:
     """The least tangled of a few draws, untangled."""
     grammar, best = label.grammar, None
     for _ in range(TRIES):
-        z, _ = derive(grammar, rng)
+        z, _ = derive(grammar, rng, 1 if raw else SPREAD)
         if len(z) < 2 + grammar.closed:
             continue
         if raw or len(z) > MOST_UNTANGLED_POINTS:

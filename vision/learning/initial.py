@@ -7,11 +7,11 @@ import numpy as np
 from vision.grammar import midpoints
 from vision.grammar.grammar import NONE, Grammar, Rules, Starts
 from vision.grammar.triangles import midpoint_of, shape_of
+from vision.learning.bands import bands_around
 from vision.learning.decompositions import Decomposition
 
 CONCENTRATION = 800.0
 SHORTENING = 300.0  # ω of §2.9.
-BAND = 2.0
 
 
 def grammar_from_curve(
@@ -66,16 +66,9 @@ def _axis(p: np.ndarray, q: np.ndarray) -> np.ndarray:
     return np.angle((q - p).sum(axis=0))
 
 
-def bands_around(scale: np.ndarray, lengthens: np.ndarray) -> np.ndarray:
-    """A part may be BAND times shorter or longer than usual, and so may the rest of the curve."""
-    least = np.maximum(scale / BAND, 1 - (1 - scale) * BAND**0.5)
-    most = np.minimum(scale * BAND, 1 - (1 - scale) / BAND**0.5)
-    return np.clip(np.c_[np.where(lengthens, 0, least), most], 0, 1)
-
-
 def with_midpoints(grammar: Grammar, count: int, rng: np.random.Generator) -> Grammar:
     """Each rule several times over, with its mode shaken so that EM can tell the copies apart (§3.5)."""
-    repeats = np.where(np.array(grammar.lengthens)[grammar.rules.parent], 1, count)
+    repeats = np.where(grammar.lengthens[grammar.rules.parent], 1, count)
     origin = np.repeat(np.arange(len(repeats)), repeats)
     rules = grammar.rules.take(origin)
     shaken = midpoint_of(midpoints.sample(grammar.modes[origin], 2 * rules.concentration, None, rng))

@@ -14,20 +14,23 @@ from vision.curves.preparation import canonical
 from vision.curves.subsampling import sample_places
 from vision.grammar.chart import Parser
 from vision.grammar.document import grammar_document, read_grammar
-from vision.grammar.grammar import Grammar
+from vision.grammar.grammar import Derivation, Grammar
 from vision.grammar.views import View, charts_of, views_of
 from vision.label_model import LabelModel
+from vision.learning.bands import learned_bands
 from vision.learning.em import RAREST_MIRROR, combined, em_rounds, expect, expect_one, maximise
 from vision.learning.options import TrainingOptions
 from vision.learning.parzen import with_parzen_midpoints
 from vision.learning.priors import Priors
 from vision.learning.seeding import first_grammar
 from vision.model import History
+from vision.structure.search import search_structure
 from vision.work import Checkpoint, Progress, parallel_map, portion, silent
 
 # How much better a mirror image must match to be taken for one.
 MIRROR_MARGINS = {"auto": 1.4, "yes": 1.0, "no": None}
 SETTLED = 0.002  # EM stops when a round gains less than this many nats a point.
+SEARCH_SECONDS_PER_CURVE, MOST_SEARCH_SECONDS = 2, 90
 SECONDS_BETWEEN_CHECKPOINTS = 2.0
 
 
@@ -42,15 +45,25 @@ def train_label(
     mirror = {"auto": max(mirrored, RAREST_MIRROR), "yes": 0.5, "no": 0.0}[options.mirror]
     grammar = first_grammar(atlas, examples, curves[0], options)
     grammar = replace(grammar, labels=(curves[0].label,), mirror=(mirror,))
-    views = _views(specimens, examples, grammar)
+    views, report = _views(specimens, examples, grammar), None
+    taught, rest = views, portion(progress, 0.1, 1)
+    if options.structure == "search":
+        seconds = options.search_seconds or min(SEARCH_SECONDS_PER_CURVE * len(curves), MOST_SEARCH_SECONDS)
+        grammar, report, sharper = search_structure(
+            [e.view for e in examples], grammar, seconds, portion(progress, 0, 0.9)
+        )
+        # A search that is cut short by the clock may end elsewhere next time, so its EM cannot be resumed.
+        taught, rest, checkpoint = views + [[view] for view in sharper], portion(progress, 0.9, 1), None
     priors = Priors(grammar, sparsity=options.sparsity)
-    grammar, history = _fit(priors, views, options.rounds, portion(progress, 0.1, 0.8), checkpoint)
-    held_out = _held_out(grammar, priors, views, portion(progress, 0.8, 1))
+    grammar, history = _fit(priors, taught, options.rounds, portion(rest, 0, 0.75), checkpoint)
+    held_out, derivations = _held_out(grammar, priors, taught, len(views), portion(rest, 0.75, 1))
+    if options.banded:
+        grammar = replace(grammar, bands=learned_bands(grammar, derivations))
     grammar = grammar.trimmed()
     if options.midpoint_family == "parzen":
         grammar = with_parzen_midpoints(grammar, views)
     label = LabelModel(grammar, atlas, held_out)
-    return {"grammar": grammar_document(grammar), "label": label.to_document(), "history": history}
+    return {"grammar": grammar_document(grammar), "label": label.to_document(), "history": history, "structure": report}
 
 
 def _specimen(curve: Curve) -> Specimen:
@@ -98,14 +111,18 @@ def _fit(
     return grammar, history
 
 
-def _held_out(grammar: Grammar, priors: Priors, views: list[list[View]], progress: Progress) -> np.ndarray:
-    """Each curve's score after an M step that leaves its own counts out."""
+def _held_out(
+    grammar: Grammar, priors: Priors, views: list[list[View]], count: int, progress: Progress
+) -> tuple[np.ndarray, list[Derivation]]:
+    """For the first `count` curves, each one's score and best parse after an M step that leaves its own counts out."""
     total, parser = expect(grammar, views, portion(progress, 0, 0.3)), Parser(grammar)
 
-    def score(index: int) -> float:
-        progress(0.3 + 0.7 * index / len(views), "leaving each curve out")
+    def score(index: int) -> tuple[float, Derivation]:
+        progress(0.3 + 0.7 * index / count, "leaving each curve out")
         others = combined(total, expect_one(parser, views[index]), -1)
         without = maximise(grammar, priors, others, len(views) - 1)
-        return charts_of(Parser(without), views[index], summed=False)[0][0]
+        best, _, chart = charts_of(Parser(without), views[index], summed=False)[0]
+        return best, parser.derivation(chart)
 
-    return np.array(parallel_map(score, range(len(views))))
+    scores, derivations = zip(*parallel_map(score, range(count)), strict=True)
+    return np.array(scores), list(derivations)

@@ -36,7 +36,12 @@ class TrainingOptions(BaseModel):
     )
     banded: bool = Field(True, description="False tries every symbol on every span: exact, and slower.")
     rounds: int = Field(8, ge=0, le=200, description="The most rounds of EM.")
-    search_seconds: float = Field(90, gt=0, le=3600, description="For `search`: the time that a label may take.")
+    search_seconds: float | None = Field(
+        None,
+        gt=0,
+        le=3600,
+        description="For `search`: the time that a label may take. By default 2 s a curve, up to 90 s.",
+    )
     seed: int = Field(0, ge=0, description="For the choices that are made at random.")
 
     @model_validator(mode="after")

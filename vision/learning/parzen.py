@@ -20,7 +20,7 @@ MOST_WINDOWS = 24
 def with_parzen_midpoints(grammar: Grammar, curves: Sequence[list[View]]) -> Grammar:
     """Each rule keeps its own midpoint as one window among those of the curves' best parses."""
     parser, seen, shapes = Parser(grammar), [np.arange(len(grammar.modes))], [grammar.modes]
-    is_part = ~np.array(grammar.lengthens)[grammar.rules.parent]
+    is_part = ~grammar.lengthens[grammar.rules.parent]
     for views in curves[:: -(-len(curves) // MOST_WINDOWS)]:
         _, view, chart = charts_of(parser, views, summed=False)[0]
         nodes = parser.derivation(chart).nodes

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from kernels.warping import map_places
 from vision.correspondence.atlas import Atlas
 from vision.correspondence.building import Placed
-from vision.correspondence.elastic import through
 from vision.curves.alignment import normalised
 from vision.curves.curve import Curve
 from vision.curves.preparation import even_places
@@ -17,6 +17,7 @@ from vision.learning import decompositions
 from vision.learning.decompositions import Decomposition
 from vision.learning.initial import grammar_from_curve, with_copies, with_midpoints
 from vision.learning.options import TrainingOptions
+from vision.structure.constituents import natural_decomposition, optimal_decomposition
 
 SEGMENTS, SEGMENTS_FOR_ALL, MOST_SEGMENTS, MOST_SEGMENTS_FOR_ALL = 32, 12, 128, 32
 MAX_FIRST_RULES = 50_000
@@ -71,7 +72,7 @@ def _stations(atlas: Atlas, central: Placed, segments: int, options: TrainingOpt
 
 def _shares(atlas: Atlas, stations: np.ndarray) -> np.ndarray:
     ends = np.append(stations, stations[0] + 1) if atlas.closed else stations
-    return np.diff([through(ends, atlas.stations, places, atlas.closed) for places in atlas.places])
+    return np.diff([map_places(ends, atlas.stations, places, atlas.closed) for places in atlas.places])
 
 
 def _decomposition(polygons: np.ndarray, closed: bool, options: TrainingOptions) -> Decomposition:
@@ -83,6 +84,10 @@ def _decomposition(polygons: np.ndarray, closed: bool, options: TrainingOptions)
             if segments > MOST_SEGMENTS_FOR_ALL:
                 raise LimitError(f'"structure": "all" takes up to {MOST_SEGMENTS_FOR_ALL} segments, not {segments}')
             return decompositions.every(segments, closed)
+        case "natural":
+            return natural_decomposition(polygons[0], closed)
+        case "optimal":
+            return optimal_decomposition(polygons, closed)
         case _:
             return decompositions.balanced(segments)
 
@@ -99,7 +104,7 @@ def _given(
         )
     _, view, places = next(example for example in examples if example.specimen == 0)
     on_view = view.on_outline(np.array([view.outline.place_of(curve.z[index]) for index in named]))
-    marked = through(on_view, places, atlas.stations, atlas.closed).round(9)
+    marked = map_places(on_view, places, atlas.stations, atlas.closed).round(9)
     marked = marked % 1 if atlas.closed else marked
     stations = np.unique(marked if atlas.closed else np.r_[0, marked, 1])
     extra = even_places(segments + (not atlas.closed), atlas.closed)

@@ -50,6 +50,8 @@ def assemble(
     grammar = mixture([label.grammar for label in labels], [len(label.held_out) for label in labels], prefixes)
     if options.mirror == "yes":
         grammar = replace(grammar, mirror=(0.5,) * len(labels))
+    if options.structure == "search":
+        report |= {"structure": [part["structure"] for part in parts]}
     return ShapeModel(
         grammar,
         tuple(replace(label, grammar=own) for label, own in zip(labels, grammar.by_label, strict=True)),
