@@ -15,9 +15,11 @@ export function open(_, grammar, view) {
 
   async function classifyDataset(task, dataset, skipped) {
     const job = await task.job(path, { body: { dataset_id: dataset.id } });
-    const { results } = await task.json(`jobs/${job.id}/result`);
+    // Fetched now, since a borrowed dataset is gone by the time that they are asked for.
+    const files = { csv: await resultOf(job)(task, "csv"), json: await resultOf(job)(task, "json") };
+    const { results } = JSON.parse(await files.json.text());
     const { curves } = kind === "curves" ? await task.json(`datasets/${dataset.id}/curves`, { query: { limit: ROWS_SHOWN } }) : {};
-    show(view, skippedList(skipped), answers(grammar, results, curves), downloads("labels", ["csv", "json"], resultOf(job)));
+    show(view, skippedList(skipped), answers(grammar, results, curves), downloads("labels", Object.keys(files), (_, format) => files[format]));
   }
 
   dropZone($("#classify-drop"), (files) =>

@@ -20,7 +20,7 @@ let current = "samples";
 
 export async function loadGrammars(task, id = picker.value) {
   const { items } = await task.json("grammars", { query: { limit: 100 } });
-  const title = (item) => (item.example ? `Example: ${item.id}` : `${item.name ?? item.id} (${new Date(item.created_at).toLocaleString()})`);
+  const title = (item) => (item.example ? `Example: ${item.id}` : `${item.name ?? item.id} (${new Date(item.created_at).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })})`);
   show(picker, items.toSorted((a, b) => !!a.example - !!b.example).map((item) => new Option(title(item), item.id, false, item.id === id)));
   await showChosen(task);
 }

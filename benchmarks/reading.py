@@ -1,0 +1,76 @@
+"""How long files take to read, and how that grows with their size.
+
+    python benchmarks/reading.py [--megabytes 2] [--data ../shared/data]
+
+The files are generated. With a data folder, its scans are traced too.
+"""
+
+import argparse
+import json
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import numpy as np
+
+from vision.curves.curve import Curve
+from vision.formats.reading import read_curves
+from vision.formats.writing import write_curves
+
+POINTS = 2000
+GROWTH = 10
+
+
+def outlines(count: int) -> list[Curve]:
+    """On whole pixels, as tpsDig traces them, which puts the most points into a megabyte."""
+    rng = np.random.default_rng(0)
+    angles = np.linspace(0, 2 * np.pi, POINTS, endpoint=False)
+    shapes = (
+        (400 + 60 * np.cos(5 * angles + rng.uniform(0, 6))) * np.exp(1j * angles) + 500 + 500j for _ in range(count)
+    )
+    return [Curve(np.rint([z.real, z.imag]).T, name=f"leaf-{number}") for number, z in enumerate(shapes)]
+
+
+def as_tps(curves: Sequence[Curve]) -> str:
+    blocks = ("".join(f"{x:.0f} {y:.0f}\r\n" for x, y in curve.points.tolist()) for curve in curves)
+    return "".join(f"LM=0\r\nOUTLINES=1\r\nPOINTS={POINTS}\r\n{block}ID={n}\r\n" for n, block in enumerate(blocks))
+
+
+WRITERS: dict[str, Callable[[Sequence[Curve]], str]] = {
+    "tps": as_tps,
+    "csv": lambda curves: write_curves(curves, "csv"),
+    "json": lambda curves: json.dumps([{"points": curve.points.tolist()} for curve in curves]),
+    "svg": lambda curves: write_curves(curves, "svg"),
+}
+
+
+def seconds(files: Sequence[tuple[str, bytes]], expected: int, repeats: int) -> float:
+    times = []
+    for _ in range(repeats):
+        start = time.process_time()
+        curves, _ = read_curves(files)
+        times.append(time.process_time() - start)
+        assert len(curves) == expected
+    return min(times)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--megabytes", type=float, default=2)
+    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    arguments = parser.parse_args()
+
+    print(f"| Format | {arguments.megabytes:g} MB | {GROWTH * arguments.megabytes:g} MB | Ratio |\n|---|---|---|---|")
+    for format, write in WRITERS.items():
+        count = max(1, round(arguments.megabytes * 1e6 / len(write(outlines(1)))))
+        small, large = (
+            seconds([(f"a.{format}", write(outlines(size)).encode())], size, repeats=2)
+            for size in (count, GROWTH * count)
+        )
+        print(f"| {format.upper()} | {small:.2f} s | {large:.2f} s | {large / small:.1f} |", flush=True)
+    if scans := [(path.name, path.read_bytes()) for path in sorted(arguments.data.glob("scans/*/*.jpg"))]:
+        print(f"\n{len(scans)} scans: {1000 * seconds(scans, len(scans), repeats=1) / len(scans):.0f} ms of CPU each")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,53 @@
+import httpx
+import pytest
+
+from app.client.connection import ATTEMPTS, Connection, Failure, Unreachable
+
+QUEUED = {"id": "j", "status": "queued", "error": None}
+
+
+def connected(*answers):
+    """A connection that gets these answers in turn, and the requests that it sends."""
+    sent, waiting = [], iter(answers)
+    connection = Connection("http://127.0.0.1", "secret")
+    transport = httpx.MockTransport(lambda request: sent.append(request) or next(waiting))
+    connection.http = httpx.Client(
+        base_url=connection.http.base_url, headers=connection.http.headers, transport=transport
+    )
+    return connection, sent
+
+
+def busy():
+    return httpx.Response(429, headers={"Retry-After": "0"})
+
+
+def events():
+    return httpx.Response(200, text=': hello\n\ndata: {"progress": {"fraction": 0.5, "message": "half"}}\n\n')
+
+
+def test_a_busy_service_is_asked_again_under_the_same_keys():
+    connection, sent = connected(busy(), httpx.Response(201))
+    assert connection.request("POST", "datasets").status_code == 201
+    assert sent[0].headers["Idempotency-Key"] == sent[1].headers["Idempotency-Key"]
+    assert sent[1].headers["Authorization"] == "Bearer secret"
+    with pytest.raises(Unreachable, match="429"):
+        connected(*(busy() for _ in range(ATTEMPTS)))[0].request("GET", "jobs")
+
+
+def test_a_failed_job_gives_its_reason():
+    failed = QUEUED | {"status": "failed", "error": "too few curves"}
+    connection, _ = connected(httpx.Response(202, json=QUEUED), events(), httpx.Response(200, json=failed))
+    seen = []
+    with pytest.raises(Failure, match="too few curves"):
+        connection.run("grammars/train", lambda *progress: seen.append(progress))
+    assert seen == [(0.5, "half")]
+
+
+def test_an_interrupt_cancels_the_job():
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    connection, sent = connected(httpx.Response(202, json=QUEUED), events(), httpx.Response(200))
+    with pytest.raises(KeyboardInterrupt):
+        connection.run("grammars/train", interrupt)
+    assert sent[-1].url.path == "/v1/jobs/j/cancel"

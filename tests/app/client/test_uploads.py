@@ -1,0 +1,28 @@
+import io
+import zipfile
+
+import pytest
+
+from app.client.connection import Failure
+from app.client.uploads import packed
+
+
+@pytest.mark.parametrize(
+    ("paths", "names"),
+    [
+        (["elm"], ["elm/2.txt", "elm/10.txt"]),
+        (["elm/2.txt", "elm/10.txt"], ["2.txt", "10.txt"]),
+        (["elm/2.txt", "oak/2.txt", "elm/../oak"], ["elm/2.txt", "oak/2.txt"]),
+    ],
+)
+def test_folders_that_tell_files_apart_are_kept(tmp_path, paths, names):
+    for name in ("elm/10.txt", "elm/2.txt", "elm/.git/HEAD", "oak/2.txt"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(name)
+    _, content = packed([tmp_path / path for path in paths])["file"]
+    assert zipfile.ZipFile(io.BytesIO(content)).namelist() == names
+
+
+def test_an_empty_folder_is_an_error(tmp_path):
+    with pytest.raises(Failure, match="no files"):
+        packed([tmp_path])
