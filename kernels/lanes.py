@@ -91,7 +91,7 @@ def _log2(builder: Any, x: Any) -> Any:
     exponent = builder.ashr(builder.sub(bits, INTEGERS(int(low.view(np.int32)))), INTEGERS(MANTISSA_BITS))
     mantissa = builder.bitcast(builder.sub(bits, builder.shl(exponent, INTEGERS(MANTISSA_BITS))), FLOATS)
     offset = builder.fsub(mantissa, FLOATS(1.0))
-    fraction = _polynomial(builder, offset, lambda t: np.log2(1 + t), 5, (low - 1, 2 * low - 1))
+    fraction = _polynomial(builder, offset, lambda t: np.log2(1 + t), 5, (float(low) - 1, 2 * float(low) - 1))
     return builder.fadd(fraction, builder.sitofp(exponent, FLOATS))
 
 

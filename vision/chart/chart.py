@@ -54,7 +54,7 @@ class Chart:
 
     def best_tree(self) -> tuple[int, np.ndarray]:
         """Which of the tops it has, and its nodes. Only for a Viterbi chart with a finite score."""
-        top, start = divmod(int(self._tops.argmax()), self._tops.shape[1])
+        top, start = divmod(int(self._tops.argmax()), len(self._tops[0]))
         nodes = np.empty((2 * self.layout.segments - 1, 5), np.int32)
         nodes[0, :2] = self.layout.whole[self._top_symbols[top]], start
         kernels.trace(*self._inputs, self.entries, self._scratch, nodes)

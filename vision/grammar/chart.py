@@ -18,8 +18,8 @@ from vision.errors import InputError, LimitError
 from vision.grammar.grammar import RULE, Derivation, Grammar
 from vision.grammar.midpoints import log_normaliser
 
-LONGEST_COMPLETE = 256  # Longer curves are parsed over a sparse family.
-FLEXIBILITY = 16
+LONGEST_COMPLETE = 256  # Longer curves are parsed over a sparse family, and the longest over a sparser one.
+LONGEST_FLEXIBLE = 10_000
 MAX_SECONDS = 60
 NO_TOKENS = np.empty(0, np.int32)  # All segments are of one kind.
 
@@ -51,7 +51,9 @@ class Parser:
 
     def layout(self, points: int, *, banded: bool = True) -> Layout:
         segments = points if self._closed else points - 1
-        flexibility = self.flexibility or (FLEXIBILITY if points > LONGEST_COMPLETE else None)
+        flexibility = self.flexibility or (
+            8 if points > LONGEST_FLEXIBLE else 16 if points > LONGEST_COMPLETE else None
+        )
         return _layout(*self._structure, segments, flexibility, banded and self.banded)
 
     def seconds(self, points: int) -> float:
@@ -64,7 +66,7 @@ class Parser:
             layout = self.layout(len(z), banded=banded)
             signal = Signal(NO_TOKENS, *np.empty((2, len(layout.point_index)), np.float32))
             chord = place_points(z, layout.point_index, signal)
-            # Any point of a closed curve may be its start (§2.6.5). An open one's ends are pinned, as a starting form's.
+            # Any point of a closed curve may be its start (§2.6.5). An open one's two ends are pinned.
             log_priors = self._log_priors - math.log(len(z) if self._closed else chord)
             chart = Chart(layout, self._scores, signal, (self._tops, log_priors), summed=summed)
             if chart.score > -np.inf:

@@ -30,7 +30,8 @@ def derive(grammar: Grammar, rng: np.random.Generator, spread: float = 1.0) -> t
 
 def _choose_rules(grammar: Grammar, rng: np.random.Generator) -> Derivation:
     start = int(rng.choice(len(grammar.starts.left), p=grammar.starts.probability / grammar.starts.probability.sum()))
-    rules, nodes, position = grammar.rules, [], 0
+    rules, position = grammar.rules, 0
+    nodes: list[list[int]] = []
     # A symbol still to expand, or a node and the column that the current position belongs in.
     pending: list[tuple[int, int]] = [(int(s[start]), NONE) for s in (grammar.starts.right, grammar.starts.left)]
     pending = pending[not grammar.closed :]

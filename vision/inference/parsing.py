@@ -40,7 +40,7 @@ class ParseOptions(BaseModel):
     )
     banded: bool = Field(True, description="False tries every symbol on every span: exact, and slower.")
     flexibility: int | None = Field(
-        None, ge=4, le=256, description="The k of a sparse family. By default 16 above 256 points, and none below."
+        None, ge=4, le=256, description="The k of a sparse family. By default 16 above 256 points, 8 above 10,000."
     )
     points: int = Field(64, ge=3, le=2000, description="How many corresponded points to give.")
 

@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,8 @@ class Round(NamedTuple):
 
 
 def combined(first: Expectation, second: Expectation, weight: float = 1.0) -> Expectation:
-    counts = Counts(*(a + weight * b for a, b in zip(first.counts, second.counts, strict=True)))
+    pairs: Iterator[tuple[Any, Any]] = zip(first.counts, second.counts, strict=True)
+    counts = Counts(*(a + weight * b for a, b in pairs))
     return Expectation(counts, first.mirrored + weight * second.mirrored)
 
 

@@ -57,7 +57,7 @@ def grammar_from_curve(
         count = top.sum()
         starts = Starts(np.zeros(count, int), left[top], right[top], np.full(count, 1 / count), _axis(p, q)[top])
     else:
-        starts = Starts(*np.array([[0], [0], [NONE]]), np.ones(1), _axis(z[:, :1], z[:, -1:]))
+        starts = Starts(np.array([0]), np.array([0]), np.array([NONE]), np.ones(1), _axis(z[:, :1], z[:, -1:]))
     names = tuple(f"{start}-{(start + size - 1) % segments + 1}" for start, size in index)
     return Grammar(names, lexical, bands_around(scale, length == 1), rules, starts, resolution=resolution)
 
