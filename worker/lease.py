@@ -103,6 +103,7 @@ class Lease:
     def fail(self, reason: str) -> None:
         with self.renewed(status="failed", finished_at=Now(), error=reason) as db:
             jobs.drop_scratch(db, self.job.id)
+        self._lost = True
 
     def hand_back(self) -> None:
         """Requeue the job without counting a crash, if it is still held."""

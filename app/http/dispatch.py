@@ -2,10 +2,9 @@
 
 import time
 from collections.abc import AsyncIterator, Callable
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import anyio
-import orjson
 from fastapi import Response
 from sqlalchemy.exc import IntegrityError
 
@@ -15,7 +14,9 @@ from app.http.payloads import Payload
 from app.http.service import Lane
 from app.store import jobs
 from app.store.admission import Retry, made_before
+from app.store.datasets import Stored, Upload
 from app.store.owned import Record
+from app.tasks.rendering import View, render, require_format
 from app.tasks.stored import submit
 from app.tasks.task import Task
 from vision.errors import LimitError
@@ -39,15 +40,17 @@ async def dispatch(
     prefer: Preferences,
     key: str | None,
     format: str = "json",
-    view: str = "tree",
+    view: View = "tree",
 ) -> Response:
     def decide(retry: Retry) -> Response | str:
         task = build()
-        task.require_format(format)
         items = task.order.items
-        if prefer.job or task.needs_job() or (items and not items.inline):
+        of_dataset = isinstance(items, Stored)
+        require_format(task.kind, format, of_dataset=of_dataset)
+        if of_dataset or prefer.job or task.needs_job():
             return submit(call.backend, call.caller, task, retry)
-        return rendered(task, _at_once(task, call.backend.settings.at_once_seconds), format, view)
+        result = _at_once(task, call.backend.settings.at_once_seconds)
+        return as_format(render(task.kind, result, format, view, lambda: cast(Upload, items)), format)
 
     lane = call.service.bulk if payload.size > BULK_BYTES else lane
     answer = await lane.run(lambda: only_once(call, key, payload, decide))
@@ -68,10 +71,6 @@ def only_once(call: Call, key: str | None, payload: Payload, make: Callable[[Ret
         if id := earlier():
             return id
         raise
-
-
-def rendered(task: Task, result: bytes, format: str, view: str) -> Response:
-    return as_format(result if format == "json" else task.render(orjson.loads(result), format, view), format)
 
 
 async def job_answer(call: Call, id: str, wait: float = 0, status: int = 200) -> Response:

@@ -17,12 +17,12 @@ from app.http.service import Lane
 from app.routes.datasets import open_dataset
 from app.store.datasets import Upload
 from app.tasks import batches
+from app.tasks.rendering import View
 from app.tasks.task import Order, Task
 from vision.detection.options import DetectOptions
 from vision.inference.parsing import ParseOptions
 from vision.results import Classification, Parse
 
-View = Literal["tree", "correspondence"]
 CURVES = takes(bodies.InlineCurves, bodies.DatasetReference, form=bodies.Files)
 
 router = APIRouter(prefix="/v1/grammars/{id}", tags=["inference"])

@@ -14,12 +14,11 @@ from app.encoding import dumps
 from app.errors import Conflict, NotFound
 from app.http.answers import Job, Page, as_format, as_json
 from app.http.calls import Call, Paging, Prefer
-from app.http.dispatch import job_after, job_answer, rendered, watch
+from app.http.dispatch import job_after, job_answer, watch
 from app.http.openapi import gives
-from app.routes.inference import View
-from app.store import jobs, owned
+from app.store import datasets, jobs, owned
 from app.store.database import DATABASE_AWAY
-from app.tasks.stored import task_of
+from app.tasks.rendering import View, render
 
 LISTED_RESULT_BYTES = 4096
 KEEP_ALIVE_SECONDS = 15
@@ -92,10 +91,7 @@ async def get_result(
             result = jobs.read_blob(db, id, "result")
         if result is None:
             raise Conflict(f"the job has no result, since its status is {job.status}. {job.error or ''}".strip())
-        if format == "json":
-            return as_format(result, format)
-        task = task_of(call.backend, job)
-        task.require_format(format)
-        return rendered(task, result, format, view)
+        inputs = partial(datasets.stored, call.backend.engine, job.dataset_id)
+        return as_format(render(job.kind, result, format, view, inputs), format)
 
     return await call.service.bulk.run(write)

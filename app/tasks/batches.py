@@ -10,13 +10,9 @@ from app.encoding import dumps
 from app.store.datasets import Kind
 from app.tasks.task import Order, Outcome, Piece, Task
 from vision.classification.classify import classify
-from vision.detection.coco import as_coco
 from vision.detection.detect import detect
 from vision.detection.options import DetectOptions
-from vision.drawing.overlays import overlay_png, overlay_svg
-from vision.drawing.parses import correspondence_sheet, parse_sheet
-from vision.errors import InputError, LimitError
-from vision.formats.writing import write_classifications, write_parses
+from vision.errors import InputError
 from vision.images.decoding import decode_photo
 from vision.inference.parsing import ParseOptions, parse, parse_work
 from vision.keypoints.detect import classify_images
@@ -26,7 +22,6 @@ from vision.work import Checkpoint, Progress, portion
 
 STEP_SECONDS = 1.0
 MAX_PIECES = 500
-MAX_DRAWN = 200
 ESTIMATED_FROM = 8
 KEYPOINT_SECONDS = 0.1
 OUTLINE_SECONDS = 0.5
@@ -114,12 +109,6 @@ class Classify(Batch):
             return classify_images(self.model, items)
         return classify(self.model, items)
 
-    def formats(self) -> tuple[str, ...]:
-        return ("csv",)
-
-    def render(self, result: Any, format: str, view: str) -> str:
-        return write_classifications(result["results"])
-
 
 class Parse(Batch):
     kind = "parse"
@@ -134,17 +123,6 @@ class Parse(Batch):
 
     def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
         return parse(self.shapes, items, self.options)
-
-    def formats(self) -> tuple[str, ...]:
-        return "csv", "tps", "svg"
-
-    def render(self, result: Any, format: str, view: str) -> str:
-        if format != "svg":
-            return write_parses(result["results"], "csv" if format == "csv" else "tps")
-        if self.items.count > MAX_DRAWN:
-            raise LimitError(f"a drawing holds up to {MAX_DRAWN} parses, and this has {self.items.count:,}; send fewer")
-        sheet = correspondence_sheet if view == "correspondence" else parse_sheet
-        return sheet(self.items.take(range(self.items.count)), result["results"])
 
 
 class Detect(Batch):
@@ -179,14 +157,6 @@ class Detect(Batch):
 
     def combine(self, parts: Sequence[bytes], progress: Progress) -> Outcome:
         return Outcome(parts[0]) if self.items.inline else super().combine(parts, progress)
-
-    def formats(self) -> tuple[str, ...]:
-        return ("svg", "png", "coco") if self.items.inline else ("coco",)
-
-    def render(self, result: Any, format: str, view: str) -> str | bytes:
-        if format == "coco":
-            return dumps(as_coco([result] if self.items.inline else result["results"]))
-        return (overlay_svg if format == "svg" else overlay_png)(self.items.take([0])[0].content, result)
 
 
 def _cut(positions: Piece, size: int) -> list[Piece]:

@@ -8,7 +8,6 @@ from typing import Any, ClassVar
 from app.catalogue import Model
 from app.store.datasets import Items
 from app.store.grammars import NewGrammar
-from vision.errors import InputError
 from vision.work import Checkpoint, Progress, portion
 
 # Positions among the task's items, or among its labels.
@@ -78,15 +77,3 @@ class Task(ABC):
             for at, piece in enumerate(pieces)
         ]
         return self.combine(parts, portion(progress, self.pieces_share, 1))
-
-    def formats(self) -> tuple[str, ...]:
-        """What the result can be written as, apart from JSON."""
-        return ()
-
-    def require_format(self, format: str) -> None:
-        if format not in ("json", *self.formats()):
-            raise InputError(f"this result has no {format} form; use format={'|'.join(['json', *self.formats()])}")
-
-    def render(self, result: Any, format: str, view: str) -> str | bytes:
-        """The decoded result in one of `formats`."""
-        raise NotImplementedError
