@@ -85,9 +85,8 @@ def speeds():
     z, exact = canonical(curves[0]).resampled(POINTS), Parser(grammar, banded=False)
     run_textbook, likelihood = textbook(grammar, z)
     slow = least_seconds(run_textbook, trials=3)
-    print(
-        f"{len(grammar.rules.parent)} rules. Log-likelihood: textbook {likelihood:.3f}, ours {exact.log_likelihood(z):.3f}"
-    )
+    ours = exact.log_likelihood(z)
+    print(f"{len(grammar.rules.parent)} rules. Log-likelihood: textbook {likelihood:.3f}, ours {ours:.3f}")
     print(f"{'':28}{'ms':>9}{'x textbook':>12}{'ns/application':>16}{'load limit':>12}")
     print(f"{'textbook inside':28}{slow * 1e3:9.3f}")
     parsers = {"banded": Parser(grammar), "unbanded": exact, "banded, heavy tails": Parser(replace(grammar, tail=3.0))}
@@ -95,10 +94,8 @@ def speeds():
         layout = parser.layout(POINTS)
         for kind, summed in ("inside", True), ("Viterbi", False):
             seconds = least_seconds(lambda p=parser, s=summed: p.chart(z, summed=s), 20, 15)
-            each, limit = seconds / layout.applications.sum(), load_limit(layout.size)
-            print(
-                f"{kind + ', ' + name:28}{seconds * 1e3:9.3f}{slow / seconds:12.0f}{each * 1e9:16.3f}{limit * 1e9:12.3f}"
-            )
+            each, limit = 1e9 * seconds / layout.applications.sum(), 1e9 * load_limit(layout.size)
+            print(f"{kind + ', ' + name:28}{seconds * 1e3:9.3f}{slow / seconds:12.0f}{each:16.3f}{limit:12.3f}")
 
 
 def pruning(path, shots, step):

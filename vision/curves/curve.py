@@ -7,6 +7,7 @@ import numpy as np
 from vision.errors import InputError, LimitError
 
 MAX_POINTS = 100_000
+MAX_LANDMARKS = 5_000
 MAX_COORDINATE = 1e100
 
 
@@ -26,6 +27,8 @@ class Curve:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "points", _usable_points(self.points, self.closed))
+        if len(self.landmarks) > MAX_LANDMARKS:
+            raise LimitError(f"the curve has {len(self.landmarks):,} landmarks, and the limit is {MAX_LANDMARKS:,}")
         for name, place in self.landmarks.items():
             if len(place) != 2 or not all(abs(value) < MAX_COORDINATE for value in place):
                 raise InputError(f"landmark {name!r} is {list(place)}; give two finite numbers")
