@@ -5,10 +5,18 @@ from typing import Any
 import orjson
 
 from vision.curves.curve import Curve
+from vision.errors import InputError
+
+CALLERS_FAULTS = ("64-bit range", "surrogates not allowed")
 
 
 def dumps(value: object) -> bytes:
-    return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    except orjson.JSONEncodeError as error:
+        if any(cause in str(error) for cause in CALLERS_FAULTS):
+            raise InputError(f"a name or number in the input cannot be kept ({error}); change it") from None
+        raise
 
 
 def curve_json(curve: Curve) -> dict[str, Any]:

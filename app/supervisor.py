@@ -3,10 +3,10 @@
 import logging
 import os
 import signal
-import subprocess
 import sys
 import threading
 from collections.abc import Sequence
+from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
 from app.logs import fields
 from app.settings import Settings
@@ -47,7 +47,7 @@ class Supervisor:
         command = [sys.executable, "-P", "-m", "worker", queue]
         while not self._stopping.is_set():
             # In a process group of its own, a worker gets no Ctrl-C, which Celery would take for a cold stop.
-            with subprocess.Popen(command, stdin=subprocess.PIPE, env=self._environment, process_group=0) as worker:
+            with Popen(command, stdin=PIPE, stdout=DEVNULL, env=self._environment, process_group=0) as worker:
                 log.info("worker started", extra=fields(queue=queue, pid=worker.pid))
                 while not self._stopping.wait(RESTART_SECONDS) and worker.poll() is None:
                     pass
@@ -56,5 +56,5 @@ class Supervisor:
                 worker.terminate()
                 try:
                     worker.wait(STOP_SECONDS)
-                except subprocess.TimeoutExpired:
+                except TimeoutExpired:
                     worker.kill()

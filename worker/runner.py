@@ -43,6 +43,7 @@ class Runner:
         self.stopping = threading.Event()
         self.busy = False
         self._name = f"{socket.gethostname()}:{os.getpid()}"
+        self._last_owner = 0
 
     def drain(self) -> None:
         """Run the queue's jobs until none is left."""
@@ -58,7 +59,9 @@ class Runner:
 
     def _claim(self, wanted: ColumnElement[bool]) -> Record | None:
         with self.backend.engine.begin() as db:
-            return queue.claim(db, wanted, self._name, self.backend.settings.lease_seconds)
+            job = queue.claim(db, wanted, self._name, self.backend.settings.lease_seconds, self._last_owner)
+        self._last_owner = job.owner if job else self._last_owner
+        return job
 
     def _hold(self, job: Record, work: Callable[[Lease], Outcome], stopping: Callable[[], bool]) -> None:
         request_id.set(job.request_id)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from app.backend import Backend
 from app.errors import Unauthorized
 from app.http.payloads import Payload
-from app.http.service import Service
+from app.http.service import Lanes, Service
 from app.store import keys
 from app.store.admission import Caller, Retry
 
@@ -34,6 +34,10 @@ class _Call:
     @property
     def owner(self) -> int:
         return self.caller.owner
+
+    @property
+    def lanes(self) -> Lanes:
+        return self.service.lanes(self.owner)
 
     def retry(self, key: str | None, payload: Payload) -> Retry:
         if not key:

@@ -52,7 +52,7 @@ async def dispatch(
         result = _at_once(task, call.backend.settings.at_once_seconds)
         return as_format(render(task.kind, result, format, view, lambda: cast(Upload, items)), format)
 
-    lane = call.service.bulk if payload.size > BULK_BYTES else lane
+    lane = call.lanes.bulk if payload.size > BULK_BYTES else lane
     answer = await lane.run(lambda: only_once(call, key, payload, decide))
     return answer if isinstance(answer, Response) else await job_answer(call, answer, prefer.wait, status=202)
 

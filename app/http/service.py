@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from anyio import CapacityLimiter, to_thread
 from sqlalchemy import Connection
@@ -17,11 +17,13 @@ BURST_SECONDS = 2
 
 
 class Lane:
-    """Threads for work that is answered at once. A short line may wait for them, and the rest is turned away."""
+    """One owner's way onto shared threads. A short line may wait for them, and the rest is turned away."""
 
-    def __init__(self, threads: int, max_waiting: int) -> None:
-        self._limiter = CapacityLimiter(threads)
-        self._room = threads + max_waiting
+    def __init__(self, threads: CapacityLimiter, max_waiting: int) -> None:
+        self._threads = threads
+        # Only the head of each owner's line joins the shared one, so that a flood from one delays the others little.
+        self._head = CapacityLimiter(threads.total_tokens)
+        self._room = threads.total_tokens + max_waiting
         self._inside = 0
 
     def require_room(self) -> None:
@@ -32,9 +34,18 @@ class Lane:
         self.require_room()
         self._inside += 1
         try:
-            return await to_thread.run_sync(work, limiter=self._limiter)
+            async with self._head:
+                return await to_thread.run_sync(work, limiter=self._threads)
         finally:
             self._inside -= 1
+
+
+class Lanes(NamedTuple):
+    """Apart, so that a curve does not wait behind a photograph, nor either behind a large upload."""
+
+    curves: Lane
+    photographs: Lane
+    bulk: Lane
 
 
 class RateLimit:
@@ -60,11 +71,14 @@ class Service:
         self.warm = False
         self.stopping = False
         self.rate_limit = RateLimit(backend.settings.key_rate)
-        # Three lanes, so that a curve does not wait behind a photograph, nor either behind a large upload.
-        self.curves, self.photographs, self.bulk = (
-            Lane(max(thread_count(), 2), backend.settings.max_waiting) for _ in range(3)
-        )
+        self._threads = [CapacityLimiter(max(thread_count(), 2)) for _ in Lanes._fields]
+        self._lanes: dict[int, Lanes] = {}
         self._keyed = False
+
+    def lanes(self, owner: int) -> Lanes:
+        if owner not in self._lanes:
+            self._lanes[owner] = Lanes(*(Lane(threads, self.backend.settings.max_waiting) for threads in self._threads))
+        return self._lanes[owner]
 
     async def query(self, read: Callable[[Connection], Result]) -> Result:
         """Run a quick transaction off the event loop."""

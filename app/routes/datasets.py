@@ -36,7 +36,7 @@ def open_dataset(call: Call, id: str) -> datasets.Stored:
 )
 async def create_dataset(call: Call, key: IdempotencyKey = None) -> Response:
     """Upload curves as JSON, or files of any supported kind. In a zip, a file's folder is its label."""
-    call.service.bulk.require_room()
+    call.lanes.bulk.require_room()
     payload = await read_json_or_files(call.request)
     payload.fields.update(call.request.query_params)
 
@@ -45,7 +45,7 @@ async def create_dataset(call: Call, key: IdempotencyKey = None) -> Response:
         with within_quota(call.backend.engine, call.caller, call.backend.settings) as db:
             return datasets.add(db, call.owner, upload, **asdict(retry))
 
-    id = await call.service.bulk.run(lambda: only_once(call, key, payload, store))
+    id = await call.lanes.bulk.run(lambda: only_once(call, key, payload, store))
     row = await call.service.query(lambda db: datasets.find(db, call.owner, id))
     return as_json(datasets.described(row), 201, f"{router.prefix}/{id}")
 
@@ -88,7 +88,7 @@ async def get_curves(
             raise InputError(f"this dataset holds photographs, not curves; see {router.prefix}/{id}/images/0")
         return as_curves(dataset.take(range(dataset.count)[offset:][:limit]), format)
 
-    return await call.service.bulk.run(write)
+    return await call.lanes.bulk.run(write)
 
 
 @router.get("/{id}/images/{index}", response_class=Response, responses=gives(formats=["image/*"]))

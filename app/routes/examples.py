@@ -20,10 +20,10 @@ async def get_example_curves(
     call: Call, per_label: Annotated[int, Query(ge=1, le=500)] = 12, seed: Seed = 0, format: CurveFormat = "json"
 ) -> Response:
     """Labelled leaves, as a body that `POST /v1/datasets` takes."""
-    return await call.service.bulk.run(lambda: as_curves(example_curves(per_label, seed), format))
+    return await call.lanes.bulk.run(lambda: as_curves(example_curves(per_label, seed), format))
 
 
 @router.get("/photograph", response_class=Response, responses=gives(formats=["image/jpeg"]))
 async def get_example_photograph(call: Call, seed: Seed = 0) -> Response:
     """A scene that holds such leaves."""
-    return Response(await call.service.bulk.run(lambda: example_photograph(seed)), media_type="image/jpeg")
+    return Response(await call.lanes.bulk.run(lambda: example_photograph(seed)), media_type="image/jpeg")

@@ -55,13 +55,13 @@ async def train(call: Call, prefer: Prefer, key: IdempotencyKey = None) -> Respo
         options = {name: value for name, value in body.items() if name not in bodies.TrainingSources.model_fields}
         return training(Order(options | {"name": sources.name or items.name}, items, background))
 
-    return await dispatch(call, payload, build, lane=call.service.bulk, prefer=prefer, key=key)
+    return await dispatch(call, payload, build, lane=call.lanes.bulk, prefer=prefer, key=key)
 
 
 @router.post("", status_code=201, responses=gives(Grammar, status=201), openapi_extra=takes(GrammarDocument))
 async def create_grammar(call: Call, name: Annotated[bodies.Name | None, Query()] = None) -> Response:
     """Upload a hand-built grammar, or an export of either kind."""
-    call.service.bulk.require_room()
+    call.lanes.bulk.require_room()
     payload = await read_json(call.request)
 
     def store() -> Response:
@@ -71,7 +71,7 @@ async def create_grammar(call: Call, name: Annotated[bodies.Name | None, Query()
             grammars.add(db, call.owner, grammar)
         return as_json(call.backend.catalogue.described(call.owner, grammar.id), 201, f"{router.prefix}/{grammar.id}")
 
-    return await call.service.bulk.run(store)
+    return await call.lanes.bulk.run(store)
 
 
 @router.get("", responses=gives(Page[Grammar]))
@@ -104,13 +104,13 @@ def delete_grammar(call: Call, id: str) -> None:
 @router.get("/{id}/export", responses=gives(dict[str, Any]))
 async def export_grammar(call: Call, id: str) -> Response:
     """The versioned document, which `POST /v1/grammars` takes."""
-    return as_format(await call.service.bulk.run(lambda: call.backend.catalogue.document(call.owner, id)), "json")
+    return as_format(await call.lanes.bulk.run(lambda: call.backend.catalogue.document(call.owner, id)), "json")
 
 
 @router.get("/{id}/report", responses=gives(dict[str, Any]))
 async def get_report(call: Call, id: str) -> Response:
     """The EM history, the cross-validated accuracy and confusion, and the training curves that look wrong."""
-    return await call.service.bulk.run(lambda: as_json(call.backend.catalogue.model(call.owner, id).report))
+    return await call.lanes.bulk.run(lambda: as_json(call.backend.catalogue.model(call.owner, id).report))
 
 
 @router.get("/{id}/drawing", response_class=Response, responses=gives(formats=["svg"]))
@@ -121,7 +121,7 @@ async def get_drawing(call: Call, id: str) -> Response:
         model = call.backend.catalogue.model(call.owner, id)
         return rule_sheet(model) if isinstance(model, ShapeModel) else aspect_graph(model)
 
-    return as_format(await call.service.bulk.run(draw), "svg")
+    return as_format(await call.lanes.bulk.run(draw), "svg")
 
 
 @router.get("/{id}/samples", responses=gives(Curves, ["csv", "tps", "svg"]))
@@ -140,7 +140,7 @@ async def get_samples(
         model = shape_only(call.backend.catalogue.model(call.owner, id), "draw samples")
         return _as_shapes(draw_samples(model, count, seed, label or None, raw=raw), format)
 
-    return await call.service.bulk.run(draw)
+    return await call.lanes.bulk.run(draw)
 
 
 @router.get("/{id}/typical", responses=gives(Curves, ["csv", "tps", "svg"]))
@@ -151,7 +151,7 @@ async def get_typical(call: Call, id: str, format: CurveFormat = "json") -> Resp
         model = shape_only(call.backend.catalogue.model(call.owner, id), "give a typical shape")
         return _as_shapes(typical_shapes(model), format)
 
-    return await call.service.bulk.run(draw)
+    return await call.lanes.bulk.run(draw)
 
 
 def _as_shapes(curves: list[Curve], format: CurveFormat) -> Response:

@@ -52,7 +52,7 @@ async def classify(
     def read(payload: Payload, model: Model) -> Upload | str:
         return uploads.items_or_dataset_id(payload, batches.kind_classified_by(model))
 
-    return await _infer(call, id, batches.Classify, read, query.model_dump(), prefer, key, call.service.curves)
+    return await _infer(call, id, batches.Classify, read, query.model_dump(), prefer, key, call.lanes.curves)
 
 
 @router.post("/parse", responses=gives(Results[Parse], ["svg", "csv", "tps"], job=True), openapi_extra=CURVES)
@@ -65,7 +65,7 @@ async def parse(
         batches.shape_only(model, "parse")
         return uploads.items_or_dataset_id(payload, "curves")
 
-    return await _infer(call, id, batches.Parse, read, query.model_dump(), prefer, key, call.service.curves)
+    return await _infer(call, id, batches.Parse, read, query.model_dump(), prefer, key, call.lanes.curves)
 
 
 @router.post(
@@ -81,7 +81,7 @@ async def detect(
     def read(payload: Payload, model: Model) -> Upload | str:
         return uploads.photograph_or_dataset_id(payload)
 
-    return await _infer(call, id, batches.Detect, read, query.model_dump(), prefer, key, call.service.photographs)
+    return await _infer(call, id, batches.Detect, read, query.model_dump(), prefer, key, call.lanes.photographs)
 
 
 async def _infer(
@@ -104,5 +104,5 @@ async def _infer(
         items = open_dataset(call, given) if isinstance(given, str) else given
         return task(Order(options, items, grammar_id=id, model=model))
 
-    lane = call.service.photographs if payload.files else lane
+    lane = call.lanes.photographs if payload.files else lane
     return await dispatch(call, payload, build, lane=lane, prefer=prefer, key=key, format=format, view=view)

@@ -94,4 +94,4 @@ async def get_result(
         inputs = partial(datasets.stored, call.backend.engine, job.dataset_id)
         return as_format(render(job.kind, result, format, view, inputs), format)
 
-    return await call.service.bulk.run(write)
+    return await call.lanes.bulk.run(write)

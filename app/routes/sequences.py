@@ -17,10 +17,10 @@ router = APIRouter(prefix="/v1/sequences", tags=["sequences"])
 @router.post("/parse", responses=gives(SequenceParse, job=True), openapi_extra=takes(SequenceRequest))
 async def parse_sequence(call: Call, prefer: Prefer, key: IdempotencyKey = None) -> Response:
     """The cheapest parse of a string under a weighted context-free grammar. A very long one becomes a job."""
-    call.service.bulk.require_room()
+    call.lanes.bulk.require_room()
     payload = await read_json(call.request)
 
     def build() -> Task:
         return ParseSequence(Order(read_object(payload.json)))
 
-    return await dispatch(call, payload, build, lane=call.service.bulk, prefer=prefer, key=key)
+    return await dispatch(call, payload, build, lane=call.lanes.bulk, prefer=prefer, key=key)

@@ -14,6 +14,7 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
+from app.encoding import dumps
 from app.errors import SetupError
 from app.settings import Settings
 
@@ -42,7 +43,7 @@ def _postgresql_now(*_: Any, **__: Any) -> str:
 def connect(settings: Settings) -> Engine:
     url = _url(settings)
     shared: dict[str, Any] = {
-        "json_serializer": lambda value: orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY).decode(),
+        "json_serializer": lambda value: dumps(value).decode(),
         "json_deserializer": orjson.loads,
         "pool_timeout": 10,
         "hide_parameters": True,

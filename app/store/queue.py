@@ -14,9 +14,12 @@ MAX_CRASHES = 3
 POISONED = f"the job stopped its worker {MAX_CRASHES} times, most likely for lack of memory; try a smaller input"
 
 
-def claim(db: Connection, wanted: ColumnElement[bool], worker: str, seconds: float) -> Record | None:
-    """Take a lease on the oldest queued job that is `wanted`."""
-    waiting = select(jobs.c.id).where(jobs.c.status == "queued", wanted).order_by(jobs.c.created_at, jobs.c.position)
+def claim(
+    db: Connection, wanted: ColumnElement[bool], worker: str, seconds: float, last_owner: int = 0
+) -> Record | None:
+    """Take a lease on a queued job that is `wanted`: the oldest of the owner whose turn follows `last_owner`'s."""
+    turns = jobs.c.owner <= last_owner, jobs.c.owner, jobs.c.created_at, jobs.c.position
+    waiting = select(jobs.c.id).where(jobs.c.status == "queued", wanted).order_by(*turns)
     oldest = waiting.limit(1).with_for_update(skip_locked=True).correlate(None).scalar_subquery()
     taking = update(jobs).where(jobs.c.id == oldest, jobs.c.status == "queued")
     lease = {"attempt": jobs.c.attempt + 1, "worker": worker, "lease_until": Now() + seconds, "started_at": Now()}

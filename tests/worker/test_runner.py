@@ -29,6 +29,17 @@ def test_training_resumes_without_repeating_the_labels_that_were_done(local, mon
     assert http.get(f"/v1/grammars/{http.get(url).json()['result']['grammar_id']}").json()["labels"] == trained
 
 
+def test_keys_take_turns(local, monkeypatch):
+    order = []
+    monkeypatch.setattr(batches, "parse", lambda model, curves, options: [order.append(curves[0].name)])
+    for key, count in (("a", 3), ("b", 2), ("c", 1)):
+        http = local.new_key(key)
+        for at in range(count):
+            http.post("/v1/grammars/hand/parse", json={"curves": [SQUARE | {"name": f"{key}{at}"}]}, headers=ASYNC)
+    local.run_jobs()
+    assert order == ["a0", "b0", "c0", "a1", "b1", "a2"]
+
+
 def ended_in_pieces(local, monkeypatch):
     monkeypatch.setattr(batches, "STEP_SECONDS", 1e-6)
     curves = [SQUARE | {"name": str(at)} for at in range(6)]
