@@ -38,7 +38,7 @@ def _outlines(source: Source, annotation: dict[str, Any], name: str) -> list[np.
     if isinstance(segmentation, dict):
         # Many tools set iscrowd on every mask, so it cannot be taken to mean a crowd.
         mask, left = _mask(segmentation)
-        source.budget.spend(0, mask.size // 1000)
+        source.budget.spend(pixels=mask.size)
         return [outline + np.array([left, 0]) for outline in mask_outlines(source, mask, name)]
     polygons = segmentation if isinstance(segmentation[0], list) else [segmentation]
     return [np.array(polygon, float).reshape(-1, 2) for polygon in polygons]

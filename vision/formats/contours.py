@@ -6,13 +6,16 @@ import numpy as np
 from scipy import ndimage
 
 from vision.curves.curve import MAX_POINTS
-from vision.errors import InputError
+from vision.errors import InputError, LimitError
 from vision.formats.geometry import area
 from vision.formats.source import Source
 
 # A region is a speck below this share of the largest, or this many pixels.
 SPECK_SHARE = 0.02
 SPECK_PIXELS = 6
+MAX_OBJECTS = 20_000
+MAX_OVERLAP = 50
+LARGE_PIXELS = 2_000_000
 
 
 def mask_outlines(source: Source, mask: np.ndarray, name: str) -> list[np.ndarray]:
@@ -31,18 +34,29 @@ def outlines(source: Source, inside: np.ndarray, field: np.ndarray | None, name:
         raise InputError("it holds only specks")
     if specks := count - 1 - len(kept):
         source.skip(name, f"{specks} speck{'s' * (specks > 1)}, under {SPECK_SHARE:.0%} of the largest object")
-    source.budget.spend(0, len(kept))
+    expect_objects(source, stats[kept, cv2.CC_STAT_WIDTH] * stats[kept, cv2.CC_STAT_HEIGHT], inside.size)
     traced, hole_count = [], 0
     for region in sorted(kept, key=lambda region: (stats[region, cv2.CC_STAT_TOP], stats[region, cv2.CC_STAT_LEFT])):
         left, top, width, height, _ = stats[region]
         corner = np.maximum([left - 1, top - 1], 0)
         window = np.s_[corner[1] : top + height + 1, corner[0] : left + width + 1]
         own = regions[window] == region
-        traced.append(_outline(own, None if field is None else field[window]) + corner)
+        points = _outline(own, None if field is None else field[window]) + corner
+        traced.append(points[:: -(-len(points) // MAX_POINTS)])
         if (own_holes := own & holes[window]).any():
             hole_count += cv2.connectedComponents(own_holes.view(np.uint8), connectivity=4)[0] - 1
     source.skip_holes(name, hole_count)
     return traced
+
+
+def expect_objects(source: Source, box_areas: np.ndarray, pixels: int) -> None:
+    """Each object is traced within its box, so the boxes say how much work there is before it starts."""
+    if len(box_areas) > MAX_OBJECTS or box_areas.sum() > MAX_OVERLAP * pixels:
+        raise LimitError(
+            f"it is past the limit of {MAX_OBJECTS:,} objects, or their boxes cover it more than {MAX_OVERLAP} times; "
+            "clean it up or split it"
+        )
+    source.budget.spend(pixels=max(0, int(box_areas.sum()) - pixels))
 
 
 def _holes(inside: np.ndarray) -> np.ndarray:
@@ -53,6 +67,8 @@ def _holes(inside: np.ndarray) -> np.ndarray:
 
 def _outline(own: np.ndarray, field: np.ndarray | None) -> np.ndarray:
     """Marching squares. Along the frame, the outline runs on the pixels' outer edge."""
+    if field is None and own.size > LARGE_PIXELS:
+        return _followed(own)
     height = np.ones(own.shape, np.float32) if field is None else np.abs(field) + 1e-6
     signed = -np.pad(height, 1, "edge").astype(np.float64)
     signed[1:-1, 1:-1][own] *= -1
@@ -60,9 +76,21 @@ def _outline(own: np.ndarray, field: np.ndarray | None) -> np.ndarray:
     generator = contourpy.contour_generator(z=signed, line_type="Separate")
     points = max(map(np.asarray, generator.lines(0)), key=area)[:-1] - 1
     if field is None:
-        # A mask's edge is a staircase, which would count as shape.
-        points = ndimage.convolve1d(points, [0.25, 0.5, 0.25], axis=0, mode="wrap")
-    return points[:: -(-len(points) // MAX_POINTS)]
+        points = _smoothed(points)
+    return points
+
+
+def _followed(own: np.ndarray) -> np.ndarray:
+    """The centres of a mask's edge pixels, moved out to the edge. This needs a fraction of the memory."""
+    [border], _ = cv2.findContours(own.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    points = _smoothed(border[:, 0].astype(float))
+    along = np.roll(points, -1, axis=0) - np.roll(points, 1, axis=0)
+    return points + 0.5 * along[:, ::-1] * [-1, 1] / np.maximum(np.hypot(*along.T), 1e-9)[:, None]
+
+
+def _smoothed(points: np.ndarray) -> np.ndarray:
+    """A mask's edge is a staircase, which would count as shape."""
+    return ndimage.convolve1d(points, [0.25, 0.5, 0.25], axis=0, mode="wrap")
 
 
 def _join_diagonals(signed: np.ndarray) -> None:

@@ -98,7 +98,7 @@ def _flattened(source: Source, outline: path.Path) -> Part:
     if not 1e-9 * np.abs(controls).max(initial=0) < size < 1e100:
         raise InputError("it has no extent in x and y")
     points = np.array([(vertex.x, vertex.y) for vertex in outline.flattening(FLATNESS * size)])
-    source.budget.spend(0, len(points))
+    source.budget.spend(points=len(points))
     if outline.is_closed:
         points[-1] = points[0]
     return points, outline.is_closed or ends_meet(points)

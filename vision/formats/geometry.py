@@ -7,6 +7,8 @@ import numpy as np
 from vision.errors import LimitError
 
 MAX_RINGS = 10_000
+# Points that are rougher than this are not in order along an outline.
+CLOUD = 1.2
 
 
 def steps(points: np.ndarray) -> np.ndarray:
@@ -19,6 +21,11 @@ def openness(points: np.ndarray) -> float:
     if np.count_nonzero(sides) < 2:
         return np.inf
     return float(np.hypot(*(points[0] - points[-1])) / max(1.5 * sides.max(), 0.1 * sides.sum()))
+
+
+def roughness(points: np.ndarray) -> float:
+    """The change from step to step against a step: near 0 on a smooth outline, and 1.7 on a cloud."""
+    return float(np.nansum(steps(np.diff(points, axis=0))) / np.nansum(steps(points)))
 
 
 def ends_meet(points: np.ndarray) -> bool:
@@ -55,7 +62,9 @@ def holes_among(parts: Sequence[tuple[np.ndarray, bool]]) -> set[int]:
         around = np.flatnonzero((boxes <= box[:, None]).all(axis=0) & (boxes < box[:, None]).any(axis=0))
         # A hole may touch its outline, so several of its points vote.
         probes = ring[:: -(-len(ring) // 7)]
-        if len(around) <= 64 and sum(_inside(probes, outlines[other]).mean() > 0.5 for other in around) % 2:
+        # Only concentric rings lie in very many boxes, and then the boxes tell the truth.
+        depth = len(around) if len(around) > 32 else sum(_inside(probes, outlines[i]).mean() > 0.5 for i in around)
+        if depth % 2:
             holes.add(index)
     return holes
 

@@ -57,6 +57,8 @@ def _read_item(source: Source, item: Any, name: str) -> None:
             geojson.read(source, item, name)
         case {"points": points}:
             source.add(_pairs(points), **read_details(item))
+        case {"x": list(x), "y": list(y)}:
+            source.add(list(zip(x, y, strict=True)), name)
         case list():
             source.add(_pairs(item), name)
         case _:

@@ -39,6 +39,7 @@ def _parts(source: Source, shape: dict[str, Any], name: str) -> list[tuple[np.nd
         raise InputError("a point is not an outline; give it an outline's group_id to make it a landmark")
     if kind == "mask":
         mask = np.asarray(open_image(base64.b64decode(shape["mask"]), "its mask").convert("L")) > 0
+        source.budget.spend(pixels=mask.size)
         return [(outline + np.floor(points[0]), True) for outline in mask_outlines(source, mask, name)]
     if kind == "circle":
         radius = np.hypot(*(points[1] - points[0]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from vision.errors import InputError
 from vision.formats.columns import NAMES, ORDERS, axis_column, columns_of, label_column
-from vision.formats.geometry import openness, steps
+from vision.formats.geometry import openness, roughness, steps
 from vision.formats.numbers import is_missing
 from vision.formats.source import Source, numbered
 from vision.formats.table import Table, is_whole
@@ -63,7 +63,9 @@ class _Reader:
         named = [
             column
             for column in columns_of(self.table.header, NAMES)
-            if column in runs and (distinct if by_point else runs)[column] <= rows / 2
+            if column in runs
+            and distinct[column] <= rows / 2
+            and (runs[column] <= rows / 2 or by_point or self._untangles(column))
         ]
         unnamed = [
             c for c in candidates if c not in (self.order, self.landmark) and 1 < runs[c] == distinct[c] <= rows / 2
@@ -73,6 +75,10 @@ class _Reader:
             self.positions = next((values for values in counters if _counts(values) and _restarts(values)), None)
         return named or unnamed
 
+    def _untangles(self, column: int) -> bool:
+        """Whether the rows of several curves are shuffled together, and this column sorts them out."""
+        return roughness(self.xy[np.argsort(self.cells[column], kind="stable")]) < 0.7 * roughness(self.xy)
+
     def curves(self) -> list[np.ndarray]:
         """The rows of each curve, in the order of its points."""
         keys = [self.cells[column] for column in self.names]
@@ -80,7 +86,7 @@ class _Reader:
             # Names may repeat from label to label, but a slip in one cell should not cut a curve in two.
             keys.append([label.casefold().rstrip(".") for label in self.cells[self.label]])
         groups: dict[tuple[str, ...], list[int]] = {}
-        blank = np.isnan(self.xy).all(axis=1).tolist()
+        blank = (np.isnan(self.xy).all(axis=1) | _point_counts(self.xy)).tolist()
         for row, key in enumerate(zip(*keys, strict=True) if keys else [()] * len(self.xy)):
             if not blank[row]:
                 groups.setdefault(key, []).append(row)
@@ -100,7 +106,8 @@ class _Reader:
         if self.names:
             return [rows]
         # An empty line may part two curves, or be a slip in the middle of one.
-        breaks = np.flatnonzero(np.diff(self.table.lines[rows]) > np.diff(self.table.lines[rows]).min(initial=2)) + 1
+        spacing = np.diff(self.table.lines[rows])
+        breaks = np.flatnonzero(spacing > spacing.min(initial=2)) + 1
         blocks = np.split(rows, breaks)
         if len(blocks) == 1 or all(len(block) > 3 and openness(self.xy[block]) <= 0.8 for block in blocks):
             return blocks
@@ -152,6 +159,14 @@ def _axes(table: Table) -> list[int]:
     if len(numeric) != 2:
         raise InputError("it is not clear which two columns are the coordinates; head them x and y, or set layout")
     return numeric
+
+
+def _point_counts(xy: np.ndarray) -> np.ndarray:
+    """The rows with a lone number that says how many points follow."""
+    lone = np.isnan(xy[:, 1]) & ~np.isnan(xy[:, 0])
+    rows = np.flatnonzero(lone)
+    lone[rows] = xy[rows, 0] == np.diff(rows, append=len(xy)) - 1
+    return lone
 
 
 def _is_bookkeeping(values: np.ndarray) -> bool:

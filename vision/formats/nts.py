@@ -35,7 +35,6 @@ def read(source: Source) -> None:
     if columns == 2:
         rows, columns, names = 1, 2 * rows, []
     present = min(rows, -(-len(values) // columns))
-    source.budget.spend(0, len(values) // 2)
     for index, name in enumerate(names[:present] or numbered(source.name, present)):
         with source.specimen(name):
             row = strict_numbers(values[index * columns : (index + 1) * columns])

@@ -13,6 +13,9 @@ class ReadOptions(BaseModel):
     closed: bool | None = Field(
         None, description="Makes every curve closed, or open. By default the file decides, or else the gap at the ends."
     )
+    flip_y: bool = Field(
+        False, description="Negates y. Where it runs up, as in TPS, DXF and GeoJSON, shapes then stand as in a picture."
+    )
     layout: Layout = Field(
         "auto",
         description="How a table holds its points: `long` is a point a row; `xyxy` and `xxyy` are a curve a row, or a "

@@ -31,6 +31,7 @@ BY_OPENING = {
     "svg": r"\A\s*<",
     "json_files": r"\A\s*(\{|\[\s*[\[{\]])",
     "tps": r"(?im)^[ \t]*LM3?[ \t]*=[ \t]*\d",
+    "chain_codes": r"( [0-7]){30}",
 }
 TABLE_SUFFIXES = {"", ".asc", ".coo", ".dat", ".pts", ".tab", ".txt", ".xy"}
 FORMATS = "TPS, NTS, CHC, CSV or text, ImageJ ROI, SVG, DXF, JSON, GeoJSON, COCO, LabelMe, a mask or a scan"

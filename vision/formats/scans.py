@@ -30,12 +30,14 @@ def scan_field(channels: np.ndarray, max_side: int, background: str) -> np.ndarr
         np.maximum(strength, np.abs(pixels[..., channel]), out=strength)
     strength = cv2.GaussianBlur(strength, (0, 0), 0.6)
     contrast = _contrast(strength)
-    if not contrast > 6 * noise:
-        raise InputError("nothing stands out from a plain background; to keep photographs, send them with kind=images")
-    quiet = strength[::3, ::3][strength[::3, ::3] < EDGE * contrast]
-    field = strength - _edge_level(
-        strength, max(PALE * contrast, 4 * float(np.median(quiet)) if len(quiet) else 0), contrast
-    )
+    quiet = strength[::3, ::3][strength[::3, ::3] <= EDGE * contrast]
+    grain, clutter = np.quantile(quiet, [0.5, 0.75]) if len(quiet) else (contrast, contrast)
+    if not contrast > 6 * noise or (background == "auto" and clutter > PALE * contrast):
+        raise InputError(
+            "nothing stands out from a plain background; set background=light or background=dark if it has one, "
+            "or send photographs with kind=images"
+        )
+    field = strength - _edge_level(strength, max(PALE * contrast, 4 * grain), contrast)
     _clear_scanner_edges(field)
     return field
 

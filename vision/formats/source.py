@@ -19,6 +19,7 @@ from vision.formats.options import ReadOptions
 
 MAX_CURVES = 200_000
 MAX_TOTAL_POINTS = 30_000_000
+MAX_TOTAL_PIXELS = 10_000_000_000
 
 
 @dataclass
@@ -27,13 +28,16 @@ class Budget:
 
     items: int = 0
     points: int = 0
+    pixels: int = 0
 
-    def spend(self, items: int, points: int = 0) -> None:
+    def spend(self, *, items: int = 0, points: int = 0, pixels: int = 0) -> None:
         self.items += items
         self.points += points
-        if self.items > MAX_CURVES or self.points > MAX_TOTAL_POINTS:
+        self.pixels += pixels
+        if self.items > MAX_CURVES or self.points > MAX_TOTAL_POINTS or self.pixels > MAX_TOTAL_PIXELS:
             raise LimitError(
-                f"the upload is past the limit of {MAX_CURVES:,} outlines and {MAX_TOTAL_POINTS:,} points; split it"
+                f"the upload is past the limit of {MAX_CURVES:,} outlines, {MAX_TOTAL_POINTS:,} points and "
+                f"{MAX_TOTAL_PIXELS // 10**6:,} megapixels to trace; split it"
             )
 
 
@@ -100,8 +104,10 @@ class Source:
                 points = points[:-1]
             if scale is not None and not 0 < scale < MAX_COORDINATE:
                 scale = None
-            self.budget.spend(1, len(points))
-            marks = {storable(mark): place for mark, place in (landmarks or {}).items()}
+            self.budget.spend(items=1, points=len(points))
+            up = -1 if self.options.flip_y else 1
+            points = points * [1, up]
+            marks = {storable(mark): (x, up * y) for mark, (x, y) in (landmarks or {}).items()}
             curve = Curve(points, closed, name and storable(name), storable(label or "") or None, marks, scale)
             self.found.append(Found(curve, aliases, gap))
 
@@ -122,7 +128,7 @@ class Source:
         return name
 
     def skip(self, name: str, reason: str) -> None:
-        self.budget.spend(1)
+        self.budget.spend(items=1)
         self.skipped.append(Skipped(storable(self._located(name)), storable(reason)))
 
     def skip_holes(self, name: str, count: int) -> None:

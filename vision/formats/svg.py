@@ -13,7 +13,7 @@ from vision.formats.escaping import MARK, read_details
 from vision.formats.geometry import area, ends_meet
 from vision.formats.source import Source, malformed
 
-MAX_ELEMENTS = 100_000
+MAX_ELEMENTS = 50_000
 MAX_NESTING = 100
 MAX_ATTRIBUTE_BYTES = 32 << 20
 SVG = "{http://www.w3.org/2000/svg}"

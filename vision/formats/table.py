@@ -12,6 +12,7 @@ from vision.formats.numbers import cell_numbers, is_missing, is_number
 from vision.formats.source import storable
 
 MAX_CELLS = 60_000_000
+MAX_COLUMNS = 250_000
 
 
 @dataclass(frozen=True)
@@ -28,8 +29,9 @@ class Table:
         kept = [index for index in range(start, len(rows)) if has_data(rows[index])]
         if not kept:
             raise InputError("it has no rows of coordinates")
-        if len(kept) * max(len(rows[index]) for index in kept) > MAX_CELLS:
-            raise LimitError(f"it has more than the limit of {MAX_CELLS:,} cells; split it")
+        width = max(len(rows[index]) for index in kept)
+        if width > MAX_COLUMNS or len(kept) * width > MAX_CELLS:
+            raise LimitError(f"it is past the limit of {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells; split it")
         columns = list(zip_longest(*(rows[index] for index in kept), fillvalue=""))
         while not "".join(columns[-1]).strip():
             columns.pop()

@@ -10,9 +10,9 @@ from statistics import mode
 from vision.errors import InputError, LimitError
 from vision.formats import long_tables, wide_tables
 from vision.formats.columns import LABELS, NAMES, columns_of, label_column
-from vision.formats.numbers import is_number
+from vision.formats.numbers import is_missing, is_number
 from vision.formats.source import Source
-from vision.formats.table import Table, has_data
+from vision.formats.table import MAX_COLUMNS, Table, has_data
 
 DELIMITERS = "\t;|, "
 SAMPLE_ROWS = 60
@@ -24,11 +24,13 @@ DECIMALS_RUN_TOGETHER = re.compile(r"(\.\d+)-(?=\d*\.\d)")
 
 
 def read(source: Source) -> None:
-    if source.text.count("\n") > MAX_ROWS:
+    # Points that were printed as (x, y).
+    text = source.text.replace("(", "").replace(")", "") if re.match(r"\s*\(-?\d", source.text) else source.text
+    if text.count("\n") > MAX_ROWS:
         raise LimitError(f"it has more than the limit of {MAX_ROWS:,} lines; split it")
-    opening = "".join(islice(io.StringIO(source.text[:SAMPLE_CHARACTERS]), SAMPLE_ROWS))
+    opening = "".join(islice(io.StringIO(text[:SAMPLE_CHARACTERS]), SAMPLE_ROWS))
     delimiter = max(DELIMITERS, key=lambda candidate: _fit(opening, candidate))
-    rows = _rows(source.text, delimiter)
+    rows = _rows(text, delimiter)
     header, start = _header(_stripped(rows[:SAMPLE_ROWS]))
     table = Table.of(header, rows, start, source.options.decimal)
     layout = source.options.layout
@@ -72,9 +74,9 @@ def _fit(text: str, delimiter: str) -> float:
 
 def _header(rows: list[list[str]]) -> tuple[list[str], int]:
     """The header, which may be empty, and the first row of data. Titles and notes above them are passed over."""
-    counts = [sum(map(is_number, row)) for row in rows]
+    counts = [sum(map(is_number, row[:MAX_COLUMNS])) for row in rows]
     for index, row in enumerate(rows):
-        if not counts[index] and (long_tables.is_headed(row) or wide_tables.is_headed(row)):
+        if not counts[index] and len(row) <= MAX_COLUMNS and (long_tables.is_headed(row) or wide_tables.is_headed(row)):
             marked = row[0] in ("#", "%") and len(row) > len(rows[-1])
             return row[1:] if marked else row, index + 1
     filled = [index for index, row in enumerate(rows) if has_data(row)]
@@ -89,11 +91,18 @@ def _header(rows: list[list[str]]) -> tuple[list[str], int]:
     first = next(index for index in filled if counts[index] >= max(2, usual_count // 4))
     if _counts_columns(rows[first], rows[first + 1 :]):
         return rows[first], first + 1
-    # A first point with one bad coordinate is not a title.
-    if usual_width == 2 and first and counts[first - 1] == 1 and len(rows[first - 1]) == len(rows[first]):
+    if usual_width == 2 and first and _is_broken_point(rows[first - 1], rows[first]):
         return [], first - 1
     above = [index for index in full if index < first and len(rows[index]) >= len(rows[first]) - 1]
     return (rows[above[-1]] if above else []), first
+
+
+def _is_broken_point(row: list[str], first: list[str]) -> bool:
+    """Whether the row above the first whole point is one with a bad coordinate, and not a title such as NACA 2412."""
+    numbers = list(filter(is_number, row))
+    if len(numbers) != 1 or len(row) != len(first):
+        return False
+    return any(map(is_missing, row[:2])) or not numbers[0].isdecimal() or "." not in "".join(first)
 
 
 def _counts_columns(row: list[str], below: list[list[str]]) -> bool:

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from vision.errors import InputError
+from vision.errors import InputError, LimitError
 from vision.formats.escaping import MARK, read_details
 from vision.formats.numbers import strict_numbers, words
 from vision.formats.source import Source, numbered
 
 KEY = re.compile(r"\n[ \t]*([A-Za-z][A-Za-z0-9]*)[ \t]*=([^\n]*)")
+MAX_KEYS = 1_000_000
 BLOCKS = ("LM", "LM3", "POINTS")
 # A landmark this close to a curve, as a share of the curve's size, is on it.
 ON_CURVE = 0.03
@@ -48,7 +49,9 @@ def read(source: Source) -> None:
 
 
 def _specimens(source: Source) -> list[Specimen]:
-    pieces = KEY.split("\n" + source.text)
+    pieces = KEY.split("\n" + source.text, maxsplit=MAX_KEYS)
+    if len(pieces) > 3 * MAX_KEYS:
+        raise LimitError(f"it reaches the limit of {MAX_KEYS:,} KEY= lines; split it")
     specimens: list[Specimen] = []
     line, in_outlines = pieces[0].count("\n") + 1, False
     for key, value, body in zip(map(str.upper, pieces[1::3]), map(str.strip, pieces[2::3]), pieces[3::3], strict=True):
@@ -82,6 +85,8 @@ def _add(source: Source, specimen: Specimen, name: str, aliases: list[str]) -> N
             if len(points := _points(block)) < 2:
                 raise InputError(f"line {block.line}: POINTS={block.count} is too few for a curve")
             curves.append((points, curve_name, block.in_outlines or None))
+    if coded := {"CHAIN", "RADII", "RADIIXY"} & specimen.fields.keys():
+        raise InputError(f"its outline is saved as {min(coded)}; save it from tpsDig as XY coordinates")
     if not traced:
         if len(marks) < 3:
             raise InputError(f"it has {len(marks)} landmarks, and no curve or outline")

@@ -5,7 +5,7 @@ from PIL import Image
 from scipy import ndimage
 
 from vision.errors import InputError
-from vision.formats.contours import mask_outlines, outlines
+from vision.formats.contours import expect_objects, mask_outlines, outlines
 from vision.formats.geometry import area
 from vision.formats.scans import frame_of, scan_field
 from vision.formats.source import Source, numbered
@@ -18,6 +18,7 @@ VOID = 255  # The palette index with which PASCAL VOC and its imitators edge the
 
 def read(source: Source) -> None:
     image = open_image(source.content, source.name)
+    source.budget.spend(pixels=image.width * image.height)
     if getattr(image, "is_animated", False) and image.format != "MPO":
         source.skip(source.name, "only its first page is traced; save the pages as files of their own")
     values = _flat_values(image)
@@ -67,7 +68,7 @@ def _flat_values(image: Image.Image) -> np.ndarray | None:
         return np.asarray(image) if _is_palette_of_labels(image) else None
     if _is_palette_of_labels(image):
         return np.asarray(image)
-    return None if _is_shaded(levels, values) else values
+    return None if not deep and _is_shaded(levels, values) else values
 
 
 def _is_flat(values: np.ndarray) -> np.ndarray:
@@ -96,9 +97,10 @@ def _mask(source: Source, values: np.ndarray, *, indexed: bool) -> list[np.ndarr
         return [outline + margin for outline in mask_outlines(source, inside, source.name)]
     labels = np.where(inside, np.searchsorted(levels, values) + 1, 0)
     traced = []
-    for label, (rows, columns) in enumerate(ndimage.find_objects(labels), 1):
+    boxes = ndimage.find_objects(labels)
+    expect_objects(source, np.array([labels[window].size for window in boxes]), labels.size)
+    for label, (rows, columns) in enumerate(boxes, 1):
         name = f"{source.name}, value {levels[label - 1]:g}"
-        source.budget.spend(0, labels[rows, columns].size // 1000)
         with source.specimen(name):
             corner = np.array([columns.start, rows.start]) + margin
             traced += [outline + corner for outline in mask_outlines(source, labels[rows, columns] == label, name)]
@@ -121,7 +123,9 @@ def _background(values: np.ndarray, stated: str) -> float:
     if stated != "auto":
         return values.max() if stated == "light" else values.min()
     frame = frame_of(values)
-    if values.min() == 0 and len(np.unique(values[::4, ::4])) > 3 and (frame == 0).mean() > 0.05:
+    # Cells may crowd a label image to its edges.
+    levels = np.unique(values[::2, ::2])
+    if len(levels) > 3 and (_are_numbered(levels) or (frame == 0).mean() > 0.05):
         return 0
     # An object cropped to its box can take up most of the frame, but seldom the corners.
     corners = np.repeat(values[[0, 0, -1, -1], [0, -1, 0, -1]], len(frame) // 4)
@@ -129,9 +133,13 @@ def _background(values: np.ndarray, stated: str) -> float:
     return levels[votes.argmax()]
 
 
+def _are_numbered(levels: np.ndarray) -> bool:
+    return bool(levels.max() <= 2 * len(levels) + 32)
+
+
 def _are_labels(values: np.ndarray, levels: np.ndarray) -> bool:
     """Whether the values number objects, and are not the shades of one, whose thin parts would be cut off."""
-    if levels.max() <= 2 * len(levels) + 32 or len(levels) > 8:
+    if _are_numbered(levels) or len(levels) > 8:
         return True
     edges = values[:-1, :-1][~_is_flat(values)]
     return all((edges == level).sum() ** 2 < 20 * (values == level).sum() for level in levels)

@@ -7,7 +7,7 @@ import numpy as np
 
 from vision.errors import InputError
 from vision.formats.columns import NAMES, columns_of, label_column
-from vision.formats.geometry import openness, steps
+from vision.formats.geometry import CLOUD, openness, roughness
 from vision.formats.numbers import is_missing
 from vision.formats.source import Source, numbered
 from vision.formats.table import Table, is_whole
@@ -39,7 +39,7 @@ def read(source: Source, table: Table) -> None:
     if not curves:
         raise InputError(f"its {len(filled)} rows of {len(columns)} numbers do not pair up as layout={layout}")
 
-    others = [column for column in range(len(table.columns)) if column not in columns]
+    others = sorted(set(range(len(table.columns))) - set(columns))
     names, labels = _names_and_labels(source, table, others)
     for cells, fallback in zip(curves, numbered(source.name, len(curves)), strict=True):
         row, column = divmod(int(cells[0, 0]), len(columns))
@@ -106,7 +106,7 @@ def _layout(values: np.ndarray, *, headed: bool) -> str:
     readings = {layout: _sample(values, layout) for layout, possible in likely.items() if possible}
     layouts = [layout for layout, curves in readings.items() if curves]
     # Read across specimens, the points are a cloud; read across outlines, they seldom close.
-    for measure, most in ((_roughness, 1.2), (openness, 0.8)):
+    for measure, most in ((roughness, CLOUD), (openness, 0.8)):
         layouts = [name for name in layouts if np.median([measure(c) for c in readings[name]]) < most] or layouts
     if len(layouts) == 1 or (headed and layouts):
         return layouts[0]
@@ -119,11 +119,6 @@ def _reach(values: np.ndarray) -> float:
     one, two = np.abs(values[:, 1:] - values[:, :-1]), np.abs(values[:, 2:] - values[:, :-2])
     one, two = one[np.isfinite(one)], two[np.isfinite(two)]
     return float(two.mean() / one.mean()) if len(two) and one.any() else 1.0
-
-
-def _roughness(points: np.ndarray) -> float:
-    """The change from step to step against a step: near 0 on a smooth outline, and 1.7 on a cloud."""
-    return float(steps(np.diff(points, axis=0)).sum() / steps(points).sum())
 
 
 def _sample(values: np.ndarray, layout: str) -> list[np.ndarray]:

@@ -21,6 +21,7 @@ RING = [*SQUARE, SQUARE[0]]
         [[[point] for point in SQUARE]],
         [{"x": x, "y": y} for x, y in SQUARE],
         {"points": SQUARE},
+        {"x": [0, 4, 4, 0], "y": [0, 0, 4, 4]},
         {"curves": [{"points": [[point] for point in SQUARE]}]},
         {"type": "Polygon", "coordinates": [[[x, y, 9] for x, y in RING]]},
         [{"segmentation": [np.ravel(SQUARE).tolist()]}],

@@ -39,6 +39,8 @@ def assert_outlines(curves, outlines=OUTLINES):
         "".join(f"{x:6.2f}{y:6.2f}\n" for x, y in OUTLINES[0]),
         lines(OUTLINES[0][:9]) + "\n" + lines(OUTLINES[0][9:]),
         lines(OUTLINES[0].T),
+        "NACA 2412\n" + ONE.replace(",", " "),
+        "".join(f"({x}, {y})\n" for x, y in OUTLINES[0]),
     ],
 )
 def test_spellings_of_one_outline(text):
@@ -75,6 +77,9 @@ def test_named_outlines_in_long_and_wide_tables(text):
         lines([number, *row] for number, row in enumerate(XYXY)),
         "\n".join(map(lines, OUTLINES)),
         "NaN,NaN\n".join(map(lines, OUTLINES)),
+        "".join("24\n" + lines(points, " ") for points in OUTLINES),
+        "id,x,y\n" + lines((name, x, y) for name, _, x, y in sorted(LONG, key=lambda row: row[1])),
+        "id,x,y\n" + lines(row[1:] for row in LONG),
         "point,x,y\n" + lines(row[1:] for row in LONG),
         lines((int(name[-1]), x, y) for name, _, x, y in LONG),
     ],

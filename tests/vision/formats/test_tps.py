@@ -35,6 +35,11 @@ def test_a_name_may_hold_a_keyword_and_the_scale_is_not_applied():
     assert (curve.name, curve.scale, curve.points.tolist()) == ("ELM=2 SCALE POINTS", 0.25, SQUARE)
 
 
+def test_y_can_be_flipped():
+    curve = only("a.tps", f"LM=1\n4 4\nCURVES=1\nPOINTS=4\n{POINTS}", flip_y=True)
+    assert (curve.points[2].tolist(), curve.landmarks) == ([4, -4], {"1": (4, -4)})
+
+
 def test_a_numbered_specimen_is_named_after_its_picture():
     assert only("a.tps", f"LM=4\n{POINTS}IMAGE=C:\\scans\\elm.jpg\nID=0").name == "elm.jpg"
 

@@ -4,7 +4,7 @@ from PIL import Image
 from scipy import ndimage
 
 from tests.vision.formats.making import box, disc, only, read, reasons, saved
-from vision.errors import InputError
+from vision.errors import InputError, LimitError
 
 MASK = disc() > 0.5
 NOISE = np.random.default_rng(0).normal(0, 2, (64, 96, 3))
@@ -118,6 +118,21 @@ def test_touching_objects_of_a_label_image_are_told_apart(values):
     labels[5:25, 5:25], labels[5:35, 25:50] = values
     curves, _ = read("a.png", saved(labels))
     assert [box(curve) for curve in curves] == [[4.5, 4.5, 24.5, 24.5], [24.5, 4.5, 49.5, 34.5]]
+
+
+def test_cells_may_fill_a_label_image():
+    rows, columns = np.indices((60, 80)) // 20
+    assert len(read("a.png", saved((1 + 4 * rows + columns).astype(np.uint16)))[0]) == 12
+
+
+def test_a_large_mask_is_as_exact():
+    curve = only("a.png", saved(disc(800, 800, 750, (1600, 1600)) > 0.5))
+    assert np.abs(curve.z - (800 + 800j)).mean() == pytest.approx(750, abs=0.1)
+
+
+def test_speckle_is_refused():
+    with pytest.raises(LimitError, match="20,000 objects"):
+        read("a.png", saved(np.tile(np.pad(np.ones((3, 3), bool), 1), (150, 150))))
 
 
 def test_the_void_edge_of_a_palette_mask_is_not_an_object():
