@@ -17,6 +17,8 @@ from vision.classification.views import STATISTICS, VIEWS
 from vision.errors import InputError
 from vision.validation import validated
 
+LARGEST = 1e5
+
 Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
@@ -69,20 +71,28 @@ class Classifier:
         }
         for name in "fine", "coarse":
             arrays[name] = arrays[name].astype(np.float32)
-        for name in "offset", "spread", "spreads":
-            if arrays[name].min() < 1e-6:
-                raise InputError(f"classifier.arrays.{name} must be positive, and holds {arrays[name].min()}")
-        if not len(arrays["reference"]):
-            raise InputError("classifier.arrays.reference is empty; export the grammar again")
-        owners = arrays["owners"].tolist()
-        if len(owners) != len(arrays["sketches"]) or set(owners) != set(range(document.label_count)):
-            raise InputError("classifier.arrays.owners must give the label of each sketch, and leave no label out")
+        _check(arrays, document.label_count)
 
         def part(kind: Any) -> Any:
             return kind(*(arrays[name] for name in kind._fields))
 
         weights = Weights(document.feature_weight, document.grammar_weight)
         return cls(document.handed, weights, part(Codebook), part(Scaling), part(Heads), part(Norms))
+
+
+def _check(arrays: dict[str, np.ndarray], label_count: int) -> None:
+    """Refuse what would give no answer, or one that is not a number."""
+    for name in "metrics", "words", "gate":
+        if abs(arrays[name]).max() > LARGEST:
+            raise InputError(f"classifier.arrays.{name} must stay below {LARGEST:g}; export the grammar again")
+    for name in "offset", "spread", "spreads":
+        if arrays[name].min() < 1 / LARGEST:
+            raise InputError(f"classifier.arrays.{name} must be positive; export the grammar again")
+    if not len(arrays["reference"]):
+        raise InputError("classifier.arrays.reference is empty; export the grammar again")
+    owners = arrays["owners"].tolist()
+    if len(owners) != len(arrays["sketches"]) or set(owners) != set(range(label_count)):
+        raise InputError("classifier.arrays.owners must give the label of each sketch, and leave no label out")
 
 
 def _layout(labels: int) -> dict[str, tuple[str, tuple[int | None, ...]]]:

@@ -51,7 +51,8 @@ def fit_classifier(
     by_features = (scores.argmax(axis=1) == truth)[testable]
     by_grammar = _named_by_grammars(examples, labels, own, portion(progress, 0.8, 1))
     classifier = Classifier(handed, Weights(*weights.tolist()), codebook, scaling, heads, norms)
-    return classifier, {
+    # As it will be read back, so that the rounding of stored weights changes no answer later.
+    return Classifier.from_document(classifier.to_document()), {
         "handed": handed,
         "weights": classifier.weights._asdict(),
         "cross_validation": cross_validation(examples, list(number), held_out, by_features, by_grammar),
@@ -92,7 +93,7 @@ def _named_by_grammars(
 
     def is_right(index: int) -> bool:
         progress(0, "judging the grammars")
-        rivals = np.delete(np.arange(len(labels)), examples.truth[index])
+        rivals = (label for label in range(len(labels)) if label != examples.truth[index])
         return all(_likelihoods(examples, labels, own, index, [rival])[0] < own[index] for rival in rivals)
 
     count = min(MOST_JUDGED, PARSES_PER_CURVE * len(own) // len(labels))

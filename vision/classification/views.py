@@ -45,7 +45,7 @@ def ring_of(z: np.ndarray, closed: bool) -> np.ndarray:
     """POINTS even points, centred and of unit size. An open curve is run there and back, so it has no direction."""
     fine = even_ring(z if closed else np.concatenate([z, z[-2:0:-1]]), 4 * POINTS)
     # Smoothing first keeps a staircase of pixels from counting as length.
-    blurred = cv2.blur(as_pairs(np.concatenate([fine[-3:], fine, fine[:3]])), (1, 7))[3:-3]
+    blurred = cv2.blur(as_pairs(np.concatenate([fine[-3:], fine, fine[:3]]))[None], (7, 1))[0, 3:-3]
     return even_ring(blurred.view(complex)[:, 0], POINTS)
 
 
@@ -68,5 +68,6 @@ def _unstretched(ring: np.ndarray) -> np.ndarray:
 
 def _hull(ring: np.ndarray) -> np.ndarray:
     """The convex hull, which cracks and notches leave alone. It starts at its farthest corner."""
-    corners = ring[cv2.convexHull(as_pairs(ring).astype(np.float32), returnPoints=False).ravel()]
-    return even_ring(np.roll(corners, -int(np.argmax(abs(corners)))), POINTS)
+    corners = ring[cv2.convexHull(as_pairs(ring).astype(np.float32), returnPoints=False).ravel().astype(int)]
+    first = abs(corners).argmax()
+    return even_ring(np.concatenate([corners[first:], corners[:first]]), POINTS)

@@ -1,0 +1,28 @@
+import numpy as np
+import pytest
+
+from kernels.rings import even_ring, ring_triangles
+from vision.curves.preparation import resample
+from vision.grammar.triangles import shape_of
+
+POLYGON = np.random.default_rng(0).normal(size=(30, 2)) @ [1, 1j]
+
+
+@pytest.mark.parametrize("z", [POLYGON, np.repeat(POLYGON, 2), POLYGON[:2]])
+def test_a_ring_is_the_polygon_resampled_centred_and_scaled(z):
+    expected = resample(z, 50, True)
+    assert even_ring(z, 50) == pytest.approx((expected - expected.mean()) / expected.std())
+
+
+def test_triangles_have_the_shapes_that_the_grammars_see():
+    reaches = np.array([1, 4, 11])
+    for found, reach in zip(ring_triangles(POLYGON, reaches).transpose(1, 0, 2), reaches, strict=True):
+        skew, height, flatness = shape_of(np.roll(POLYGON, reach), POLYGON, np.roll(POLYGON, -reach)).T
+        assert found == pytest.approx(np.array([abs(skew), height, flatness]), abs=1e-5)
+
+
+def test_bounds_are_checked():
+    with pytest.raises(ValueError, match="two points"):
+        even_ring(POLYGON[:1], 8)
+    with pytest.raises(ValueError, match="do not fit"):
+        ring_triangles(POLYGON, np.array([31]))
