@@ -1,11 +1,11 @@
 """Getting a process ready to compute."""
 
-import gc
 import logging
 import threading
 import time
 
 from app.logs import fields
+from app.memory import manage_memory
 from vision.warm_up import warm_up
 
 REPORT_SECONDS = 4
@@ -30,6 +30,4 @@ def warm() -> None:
         warm_up()
     finally:
         done.set()
-    # What is loaded by now stays for good, and walking it would make every full collection slow.
-    gc.collect()
-    gc.freeze()
+    manage_memory()

@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 import threading
+import time
 import warnings
 
 from celery import signals
@@ -34,10 +35,17 @@ def main(queue_name: str) -> None:
     warnings.filterwarnings("ignore", category=SecurityWarning)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Celery then leaves the logs as they are.
     signals.worker_shutting_down.connect(lambda **_: runner.stopping.set(), weak=False)
-    threading.Thread(target=sweep_until_stopped, args=[runner], daemon=True).start()
+    threading.Thread(target=_sweep_then_exit, args=[runner], daemon=True).start()
     # The solo pool runs one job at a time, on all the kernel threads, without a second copy of the process.
     alone = {"without_gossip": True, "without_mingle": True, "without_heartbeat": True}
     celery.Worker(queues=[queue_name], pool_cls="solo", concurrency=1, quiet=True, **alone).start()
+
+
+def _sweep_then_exit(runner: Runner) -> None:
+    sweep_until_stopped(runner)
+    while runner.busy:
+        time.sleep(0.05)
+    os._exit(0)  # Any job has been handed back, and Celery would take seconds more to close nothing.
 
 
 def _stop_with_supervisor() -> None:

@@ -20,6 +20,8 @@ def sweep_until_stopped(runner: Runner) -> None:
             sweep(runner)
         except DATABASE_AWAY as error:
             log.warning("the database did not answer", extra=fields(error=str(error)))
+        except Exception:
+            log.exception("the sweep failed")  # The next one must still run, or lost jobs would stay lost.
         runner.stopping.wait(SWEEP_SECONDS)
 
 

@@ -36,8 +36,8 @@ def as_format(content: str | bytes, format: str) -> Response:
 
 
 def as_curves(curves: Sequence[Curve], format: CurveFormat) -> Response:
-    if format == "json":
-        return as_json({"curves": [curve_json(curve) for curve in curves]})
+    if format == "json":  # A curve at a time, since orjson holds the GIL.
+        return as_format(b'{"curves":[%b]}' % b",".join(dumps(curve_json(curve)) for curve in curves), format)
     return as_format(write_curves(curves, format), format)
 
 

@@ -35,7 +35,7 @@ class CurveEntry(BaseModel):
     closed: bool = True
     name: Name | None = None
     label: Name | None = None
-    landmarks: Annotated[dict[Name, Pair], Field(max_length=10_000)] | None = None
+    landmarks: dict[Name, Pair] | None = None
     scale: float | None = Field(default=None, gt=0)
 
 
