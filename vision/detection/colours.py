@@ -44,3 +44,11 @@ def figure_map(bins: np.ndarray, mask: np.ndarray, ring: int) -> tuple[np.ndarra
     figure, ground = histogram(bins, mask), histogram(bins, around)
     leaning = (figure - ground) / (figure + ground + np.float32(RARE))
     return leaning.take(bins), float((figure - ground) @ leaning / 2)
+
+
+def disunity(bins: np.ndarray, mask: np.ndarray, centre: complex) -> float:
+    """How unlike the colours of a figure's left and right halves are, and of its top and bottom, from 0 to 1."""
+    left, top = mask.copy(), mask.copy()
+    left[:, max(int(centre.real), 0) :] = top[max(int(centre.imag), 0) :] = 0
+    shared = [np.sqrt(histogram(bins, half) * histogram(bins, mask - half)).sum() for half in (left, top)]
+    return float(1 - sum(shared) / 2)

@@ -3,10 +3,11 @@
 import math
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from kernels.edges import ORIENTATIONS
-from vision.detection.colours import figure_map
+from vision.detection.colours import disunity, figure_map
 from vision.detection.fitting import RING
 from vision.detection.templates import POINTS, Template
 from vision.detection.views import View, plane_of, sampled
@@ -14,16 +15,21 @@ from vision.detection.views import View, plane_of, sampled
 ARC = POINTS // 16
 ACROSS = np.array([-1, 0, 1])[:, None]
 SIDES = np.array([-1.5, 1.5])[:, None]
+ONWARDS = np.array([-0.4j, 0.4j])[:, None]  # Along the tangent, in radii.
+BUSIEST = 0.12  # The mean edge strength of a busy photograph. Noise has more.
 
 
 class Cues(NamedTuple):
     match: float  # Edges along the rigid shape, beyond those of its surroundings.
-    separation: float  # Between the colours inside and around.
-    step: float  # From the figure's colours to the ground's, at the shape's corners.
-    weakest: float  # The support of the worst third of the arcs, by edges or by colour.
-    lopsided: float  # How far the edges come from a few orientations only, as a fence's or a frame's do.
-    bend: float  # The grammar's cost of the parse.
-    size: float  # The log of the radius over the image's: small shapes have more places to turn up by chance.
+    weakest: float  # Edges along the worst third of the parse.
+    step: float = 0  # From the figure's colours to the ground's, at the shape's corners.
+    separation: float = 0  # Between the colours inside and around.
+    disunity: float = 0  # Between the colours of the figure's halves.
+    run_on: float = 0  # Edges that carry straight on past the shape's corners, and so belong to something else.
+    lopsided: float = 0  # How far the edges come from a few orientations only, as a fence's or a frame's do.
+    bareness: float = 0  # How few edges there are nearby. Where there are few, any scrap of edge stands out.
+    bend: float = 0  # The grammar's cost of the parse.
+    size: float = 0  # The log of the radius over the image's: small shapes have more places to turn up by chance.
 
     @property
     def support(self) -> float:
@@ -35,21 +41,33 @@ class Cues(NamedTuple):
         return float(np.dot(self, WEIGHTS))
 
 
-WEIGHTS = Cues(match=45, separation=8, step=8, weakest=10, lopsided=-40, bend=-90, size=2.5)
+WEIGHTS = Cues(
+    match=50, weakest=18, step=10, separation=8, disunity=-10, run_on=-45, lopsided=-18, bareness=-80, bend=-80, size=2
+)
 
 
 def measure(view: View, template: Template, z: np.ndarray, match: float, bend: float, image_side: float) -> Cues:
     size, z = math.log(z.std() / image_side), view.from_photo(z)
-    normals = template.normals(z)
+    normals, radius = template.normals(z), z.std()
     planes = plane_of(normals)
-    edge = sampled(view.edges, z + ACROSS * normals, planes).max(axis=0) / 255
-    separation, step = 0.0, np.zeros(POINTS)
-    if template.closed:
-        figure, separation = figure_map(view.bins, view.mask(z), round(RING * z.std()))
-        inside, outside = sampled(figure, z + SIDES * normals)
-        step = (inside - outside) / 2 * (outside != 0)  # The frame is no border.
-    weakest = _weakest(np.maximum(edge, step))
-    return Cues(match, separation, float(step @ template.corners), weakest, _lopsided(edge, planes), bend, size)
+    edges = sampled(view.edges, z + np.vstack((ACROSS, radius * ONWARDS)) * normals, planes) / 255
+    edge, onwards = edges[: len(ACROSS)].max(axis=0), edges[len(ACROSS) :].max(axis=0)
+    cues = Cues(
+        match=match,
+        weakest=_weakest(edge),
+        run_on=float(edge * onwards @ template.corners),
+        lopsided=_lopsided(edge, planes),
+        bareness=max(BUSIEST - cv2.mean(view.edges.reshape(ORIENTATIONS, -1))[0] / 255, 0),
+        bend=bend,
+        size=size,
+    )
+    if not template.closed:
+        return cues
+    mask = view.mask(z)
+    figure, separation = figure_map(view.bins, mask, round(RING * radius))
+    inside, outside = sampled(figure, z + SIDES * normals)
+    step = (inside - outside) / 2 * (outside != 0) @ template.corners  # The frame is no border.
+    return cues._replace(step=float(step), separation=separation, disunity=disunity(view.bins, mask, z.mean()))
 
 
 def _weakest(support: np.ndarray) -> float:

@@ -1,6 +1,7 @@
 """The default detector for shape grammars, from a picture's bytes to predictions in its own pixels."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from scipy.special import expit
@@ -16,7 +17,7 @@ from vision.errors import LimitError
 from vision.grammar.trees import as_tree
 from vision.images.decoding import Photo
 from vision.model import ShapeModel
-from vision.results import Prediction
+from vision.results import Prediction, Tree
 from vision.work import Progress, parallel_map
 
 FINEST = 20  # No search goes below the root of the image's area over this, which bounds its time and memory.
@@ -30,7 +31,7 @@ def photo_side(options: DetectOptions) -> int:
 
 
 def detect_outlines(model: ShapeModel, photo: Photo, options: DetectOptions, progress: Progress) -> list[Prediction]:
-    least, greatest = (size / photo.scale for size in _sizes(photo, options))
+    least, greatest = (size / photo.scale for size in sizes_sought(photo, options))
     if least > greatest:
         return []
     usual_least = usual_sizes(photo.height, photo.width)[0] / photo.scale
@@ -40,17 +41,22 @@ def detect_outlines(model: ShapeModel, photo: Photo, options: DetectOptions, pro
     pyramid, objects = detector_of(model).search(photo.pixels, sought, options.max_rotation, progress)
 
     def finished(found: Candidate) -> Prediction:
-        odds = found.score - threshold
+        template, outline, index_of, odds = found.template, found.z, np.arange(POINTS), found.score - threshold
         if odds > WORTH_SNAPPING or found is objects[0]:
-            return _prediction(model, photo, found, odds, *snap(pyramid, found.template, found.z))
-        return _prediction(model, photo, found, odds, found.z, np.arange(POINTS))
+            outline, index_of = snap(pyramid, template, found.z)
+        tree = as_tree(template.grammar, template.derivation, index_of[np.rint(template.parsed).astype(int) % POINTS])
+        landmarks = {name: index_of[round(place) % POINTS] for name, place in template.landmarks.items()}
+        return prediction_of(
+            model, photo, template.label, outline, odds, mirrored=template.mirrored, tree=tree, landmarks=landmarks
+        )
 
     sure = [found for found in objects if expit(found.score - threshold) >= options.min_confidence]
     low, high = options.min_size or 0, options.max_size or math.inf
     return [one for one in parallel_map(finished, sure) if low <= max(one["width"], one["height"]) <= high]
 
 
-def _sizes(photo: Photo, options: DetectOptions) -> tuple[float, float]:
+def sizes_sought(photo: Photo, options: DetectOptions) -> tuple[float, float]:
+    """The least and the greatest longer side of an object's box, in the original's pixels."""
     least, greatest = usual_sizes(photo.height, photo.width)
     finest = math.ceil(math.sqrt(photo.width * photo.height) / FINEST)
     if options.max_size and options.max_size < finest:
@@ -62,25 +68,31 @@ def _sizes(photo: Photo, options: DetectOptions) -> tuple[float, float]:
     return max(options.min_size or min(least, greatest / 2), finest), greatest
 
 
-def _prediction(
-    model: ShapeModel, photo: Photo, found: Candidate, odds: float, outline: np.ndarray, index_of: np.ndarray
+def prediction_of(
+    model: ShapeModel,
+    photo: Photo,
+    label: int,
+    outline: np.ndarray,
+    odds: float,
+    *,
+    mirrored: bool,
+    tree: Tree,
+    landmarks: Mapping[str, int],
 ) -> Prediction:
-    """`index_of` gives the index in the outline of each point of the template."""
-    template = found.template
+    """The outline is in the photograph's `pixels`, and the tree and the landmarks hold indices into it."""
     points = as_pairs(photo.to_original(outline)).clip(-0.5, [photo.width - 0.5, photo.height - 0.5]).round(2)
     (x, y), (width, height) = (points.min(axis=0) + points.max(axis=0)) / 2, np.ptp(points, axis=0)
-    parsed = index_of[np.rint(template.parsed).astype(int) % POINTS]
     return {
         "x": round(float(x), 3),
         "y": round(float(y), 3),
         "width": round(float(width), 2),
         "height": round(float(height), 2),
-        "class": model.labels[template.label].name or UNNAMED,
-        "class_id": template.label,
+        "class": model.labels[label].name or UNNAMED,
+        "class_id": label,
         "confidence": float(expit(odds)),
         "score": odds,
-        "mirrored": template.mirrored,
+        "mirrored": mirrored,
         "points": [{"x": x, "y": y} for x, y in points.tolist()],
-        "tree": as_tree(template.grammar, template.derivation, parsed),
-        "landmarks": {name: points[index_of[round(at) % POINTS]].tolist() for name, at in template.landmarks.items()},
+        "tree": tree,
+        "landmarks": {name: points[index].tolist() for name, index in landmarks.items()},
     }

@@ -14,7 +14,7 @@ from vision.detection.templates import Template
 from vision.detection.views import filled, sampled
 from vision.work import Progress, parallel_map
 
-BATCH = 36
+BATCH = 40
 CELLS = (0.1, 0.05)
 MARGIN = 0.45
 PROMISING = 0.75  # A further proposal is parsed if its match is this share of a found object's.

@@ -14,6 +14,7 @@ from vision.detection.views import View
 
 RADIUS = 50.0
 MARGIN = 0.6
+CELLS = (0.04,)
 PULL = 0.8  # Nats a pixel for each slack of distance from the parse.
 DEEPEST = 0.3  # In radii. Deeper inside than this, a pixel is no surer to be figure.
 BIAS = 0.3
@@ -37,9 +38,6 @@ def snap(pyramid: Pyramid, template: Template, z: np.ndarray) -> tuple[np.ndarra
             border = border if template.mirrored else border[::-1]
             return view.to_photo(border), _matched(parse, border)
     return z, np.arange(POINTS)
-
-
-CELLS = (0.04,)
 
 
 def _figure(view: View, z: np.ndarray, slack: np.ndarray) -> np.ndarray:
