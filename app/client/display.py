@@ -19,10 +19,12 @@ def note(message: str) -> None:
 
 
 def note_skipped(skipped: Sequence[dict[str, str]]) -> None:
+    if skipped:
+        note("Skipped, in whole or in part:")
     for entry in skipped[:SKIPPED_SHOWN]:
-        note(f"Skipped {entry['name']}: {entry['reason']}")
+        note(f"  {entry['name']}: {entry['reason']}")
     if len(skipped) > SKIPPED_SHOWN:
-        note(f"Skipped {len(skipped) - SKIPPED_SHOWN:,} more; --json lists them all.")
+        note(f"  and {len(skipped) - SKIPPED_SHOWN:,} more; --json lists them all.")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, stderr: bool = False) -> None:

@@ -33,7 +33,9 @@ def outlines(source: Source, inside: np.ndarray, field: np.ndarray | None, name:
     if not len(kept):
         raise InputError("it holds only specks")
     if specks := count - 1 - len(kept):
-        source.skip(name, f"{specks} speck{'s' * (specks > 1)}, under {SPECK_SHARE:.0%} of the largest object")
+        source.skip(
+            name, f"{specks} speck{'s' * (specks > 1)} left out, as under {SPECK_SHARE:.0%} of the largest object"
+        )
     expect_objects(source, stats[kept, cv2.CC_STAT_WIDTH] * stats[kept, cv2.CC_STAT_HEIGHT], inside.size)
     traced, hole_count = [], 0
     for region in sorted(kept, key=lambda region: (stats[region, cv2.CC_STAT_TOP], stats[region, cv2.CC_STAT_LEFT])):

@@ -133,7 +133,7 @@ class Source:
 
     def skip_holes(self, name: str, count: int) -> None:
         if count:
-            self.skip(name, f"{'a hole' if count == 1 else f'{count} holes'}; only outer outlines are kept")
+            self.skip(name, f"{'a hole' if count == 1 else f'{count} holes'} left out; the outer outline is kept")
 
     @contextmanager
     def specimen(self, name: str) -> Iterator[None]:

@@ -1,8 +1,9 @@
 """A table's cells, column by column."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 import numpy as np
 
@@ -11,7 +12,8 @@ from vision.formats.escaping import unguarded
 from vision.formats.numbers import cell_numbers, is_missing, is_number
 from vision.formats.source import storable
 
-MAX_CELLS = 60_000_000
+BATCH_ROWS = 250
+MAX_CELLS = 40_000_000
 MAX_COLUMNS = 250_000
 
 
@@ -20,26 +22,28 @@ class Table:
     """Empty rows and comments are gone, and `lines` has the place in the file of each row that is left."""
 
     header: list[str]
-    columns: list[tuple[str, ...]]
+    columns: list[list[str]]
     lines: np.ndarray
     decimal: str
 
     @classmethod
-    def of(cls, header: list[str], rows: list[list[str]], start: int, decimal: str) -> "Table":
-        kept = [index for index in range(start, len(rows)) if has_data(rows[index])]
-        if not kept:
+    def of(cls, header: list[str], rows: Iterable[list[str]], start: int, decimal: str) -> "Table":
+        """From the rows that follow the first `start` lines."""
+        columns: list[list[str]] = []
+        lines: list[int] = []
+        numbered = (entry for entry in enumerate(rows, start + 1) if has_data(entry[1]))
+        for batch in iter(lambda: list(islice(numbered, BATCH_ROWS)), []):
+            _extend(columns, len(lines), [row for _, row in batch])
+            lines += (line for line, _ in batch)
+        if not lines:
             raise InputError("it has no rows of coordinates")
-        width = max(len(rows[index]) for index in kept)
-        if width > MAX_COLUMNS or len(kept) * width > MAX_CELLS:
-            raise LimitError(f"it is past the limit of {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells; split it")
-        columns = list(zip_longest(*(rows[index] for index in kept), fillvalue=""))
         while not "".join(columns[-1]).strip():
             columns.pop()
         # R leaves the column of row names without a heading.
         if len(header) == len(columns) - 1 and header and header[-1] and all(columns[-1]):
             header = ["", *header]
         header = (header + [""] * len(columns))[: len(columns)]
-        return cls(header, columns, np.array(kept) + 1, decimal)
+        return cls(header, columns, np.array(lines), decimal)
 
     def texts(self, column: int) -> list[str]:
         tidy = {cell: unguarded(storable(cell.replace("\u00a0", " ").strip())) for cell in set(self.columns[column])}
@@ -64,6 +68,18 @@ class Table:
         cell = self.columns[column][row].strip()
         what = f"{cell[:40]!r} is not a number" if cell else "a coordinate is missing"
         return InputError(f"line {self.lines[row]}, column {column + 1}: {what}")
+
+
+def _extend(columns: list[list[str]], length: int, rows: list[list[str]]) -> None:
+    """Adds rows to columns of this length. A name that repeats down the rows is stored once."""
+    width = max(len(columns), *map(len, rows))
+    if width > MAX_COLUMNS or (length + len(rows)) * width > MAX_CELLS:
+        raise LimitError(f"it is past the limit of {MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells; split it")
+    columns += ([""] * length for _ in range(width - len(columns)))
+    seen: dict[str, str] = {}
+    rows[0] = rows[0] + [""] * (width - len(rows[0]))
+    for column, cells in zip(columns, zip_longest(*rows, fillvalue=""), strict=True):
+        column += map(seen.setdefault, cells, cells)
 
 
 def is_whole(values: np.ndarray) -> bool:

@@ -1,10 +1,10 @@
 """CSV and plain text: finds the delimiter, the header and the layout, and hands the rows to their reader."""
 
 import csv
-import io
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from itertools import chain, islice
 from statistics import mode
 
 from vision.errors import InputError, LimitError
@@ -16,7 +16,7 @@ from vision.formats.table import MAX_COLUMNS, Table, has_data
 
 DELIMITERS = "\t;|, "
 SAMPLE_ROWS = 60
-MAX_ROWS = 10_000_000
+MAX_ROWS = 5_000_000
 MOST_LONG_NUMBERS = 5
 SAMPLE_CHARACTERS = 1_000_000
 # Only between decimals, since a name such as 12-3 is one word.
@@ -28,11 +28,12 @@ def read(source: Source) -> None:
     text = source.text.replace("(", "").replace(")", "") if re.match(r"\s*\(-?\d", source.text) else source.text
     if text.count("\n") > MAX_ROWS:
         raise LimitError(f"it has more than the limit of {MAX_ROWS:,} lines; split it")
-    opening = "".join(islice(io.StringIO(text[:SAMPLE_CHARACTERS]), SAMPLE_ROWS))
+    opening = "".join(islice(_lines(text[:SAMPLE_CHARACTERS]), SAMPLE_ROWS))
     delimiter = max(DELIMITERS, key=lambda candidate: _fit(opening, candidate))
     rows = _rows(text, delimiter)
-    header, start = _header(_stripped(rows[:SAMPLE_ROWS]))
-    table = Table.of(header, rows, start, source.options.decimal)
+    sample = list(islice(rows, SAMPLE_ROWS))
+    header, start = _header(_stripped(sample))
+    table = Table.of(header, chain(sample[start:], rows), start, source.options.decimal)
     layout = source.options.layout
     if layout == "long" or (layout == "auto" and long_tables.is_headed(table.header)):
         long_tables.read(source, table)
@@ -44,13 +45,17 @@ def read(source: Source) -> None:
         (long_tables if numeric <= MOST_LONG_NUMBERS else wide_tables).read(source, table)
 
 
-def _rows(text: str, delimiter: str) -> list[list[str]]:
+def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
     if delimiter == " ":
         text = DECIMALS_RUN_TOGETHER.sub(r"\1 -", text.replace("\t", " "))
     try:
-        return list(csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True))
+        yield from csv.reader(_lines(text), delimiter=delimiter, skipinitialspace=True)
     except csv.Error as error:
         raise InputError(f"it is not a table ({error}); look for a quotation mark that is never closed") from None
+
+
+def _lines(text: str) -> Iterator[str]:
+    return (line[0] for line in re.finditer(r"[^\n]+\n?|\n", text))
 
 
 def _stripped(rows: list[list[str]]) -> list[list[str]]:

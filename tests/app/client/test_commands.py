@@ -48,7 +48,7 @@ def grammar(trained):
 
 def test_train_prints_only_the_id_to_standard_output(trained, grammar, server, folder):
     assert sorted(server.http.get(f"/v1/grammars/{grammar}").json()["labels"]) == sorted(c.label for c in FRESH)
-    assert "Skipped leaves/notes.pdf" in trained.stderr
+    assert "leaves/notes.pdf: it is not a kind of file" in trained.stderr
     assert "Held-out accuracy" in trained.stderr
     assert json.loads((folder / "grammar.json").read_text())["kind"] == "shape"
 

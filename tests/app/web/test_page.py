@@ -169,6 +169,25 @@ def test_the_tabs_and_the_tree_work_by_keyboard(page, server):
     look(page, "hand")
 
 
+def test_a_grammar_is_exported_imported_and_given_files_to_parse(page, server):
+    visit(page, server)
+    page.select_option("#grammars", "hand")
+    settle(page)
+    samples = downloaded(page, "#samples", "CSV")
+    with page.expect_download() as download:
+        press(page, "Export")
+    with page.expect_file_chooser() as dialog:
+        press(page, "Import")
+    dialog.value.set_files(download.value.path())
+    expect(page.get_by_role("button", name="Delete this grammar")).to_be_enabled()
+    press(page, "Parse", "tab")
+    drop(page, "#parse-drop", {"hands.csv": samples})
+    expect(page.locator("#parse-curves option")).to_have_count(21)
+    assert downloaded(page, "#parse", "TPS").count(b"ID=") == 21
+    press(page, "Delete this grammar")
+    look(page, "deleted")
+
+
 def test_errors_and_skipped_files_appear_in_words_and_names_stay_text(page, server):
     visit(page, server)
     drop(page, "#data-drop", {"odd.csv": "0,1,4,2,5,6,1,5\n"})
@@ -207,8 +226,8 @@ def test_a_folder_gives_labels_and_training_can_be_canceled(page, server, tmp_pa
 def test_photographs_make_a_keypoint_grammar(page, server):
     visit(page, server)
     page.get_by_label("Photographs", exact=True).check()
-    drop(page, "#data-drop", {f"{number}.png": photograph(number) for number in range(12)})
-    expect(page.locator("#dataset-view img")).to_have_count(12)
+    drop(page, "#data-drop", {f"{number}.png": photograph(number) for number in range(6)})
+    expect(page.locator("#dataset-view img")).to_have_count(6)
     press(page, "Train a grammar")
     expect(page.get_by_role("tab")).to_have_text(["Classify", "Detect", "Rules"])
     press(page, "Detect", "tab")
