@@ -16,6 +16,7 @@ from vision.work import Progress
 MOVES_PER_ROUND = 12
 LONG_SHOT = 1.0  # A move is tried unless it is estimated to lose more than this many nats a curve.
 LEAST_GAIN = 0.1  # In nats a curve. Less could come from the extra rounds of EM alone.
+LEAST_GAINS = {"merge": 1.5}  # A merge also widens the bands, and a needless one spoils the samples.
 USUAL_MOVES = 10
 
 Proposer = Callable[[Evidence], Iterator[Move]]
@@ -45,7 +46,8 @@ def climb(
         progress(len(made) / (len(made) + USUAL_MOVES), f"searching the structure: {len(made)} moves made")
 
     fitter = Fitter(views, heartbeat)
-    fit = fitter.settled(first)
+    # Twice, or the first move to be tried would be credited with what EM and the bands had still to gain.
+    fit = fitter.settled(fitter.settled(first).grammar)
     while time.monotonic() < deadline:
         evidence, before = fitter.evidence(fit), len(made)
         proposed = {move.key: move for propose in proposers for move in propose(evidence) if move.key not in failed}
@@ -54,7 +56,7 @@ def climb(
             break
         for move in sorted(hopeful, key=lambda move: -move.estimate)[:MOVES_PER_ROUND]:
             changed = move.on(fit.grammar) if time.monotonic() < deadline else None
-            to_beat = fit.log_posterior + LEAST_GAIN * len(views)
+            to_beat = fit.log_posterior + LEAST_GAINS.get(move.kind, LEAST_GAIN) * len(views)
             if changed and (trial := fitter.fitted(changed, to_beat)).log_posterior > to_beat:
                 gain, bits = round(trial.log_posterior - fit.log_posterior, 1), round(description_bits(changed))
                 made.append(MoveMade(move=move.kind, symbols=list(move.symbols), gain=gain, description_bits=bits))

@@ -10,7 +10,7 @@ from vision.grammar.chart import Counts, Parser
 from vision.grammar.grammar import END, START, SYMBOL, Derivation, Grammar
 from vision.grammar.views import View
 from vision.learning.em import expect
-from vision.learning.initial import bands_around
+from vision.learning.bands import bands_around
 from vision.learning.priors import Priors
 from vision.structure.candidates import Evidence
 from vision.structure.description import description_bits

@@ -12,7 +12,7 @@ from vision.work import parallel_map
 
 REACH = 1.7  # Symbols are compared on spans up to this much shorter or longer than their bands allow.
 WORST_RATIO = -40.0  # For a span that a symbol cannot derive at all.
-FAINTEST = -60.0  # A log posterior below this is the outside pass's rounding.
+FAINTEST = -30.0  # A log posterior below this is the outside pass's rounding.
 
 
 class Affinities(NamedTuple):
