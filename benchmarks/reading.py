@@ -1,18 +1,16 @@
 """How long files take to read, and how that grows with their size.
 
-    python benchmarks/reading.py [--megabytes 2] [--data ../shared/data]
+    python -m benchmarks.reading [--megabytes 2] [--data ../shared/data]
 
 The files are generated. With a data folder, its scans are traced too.
 """
 
-import argparse
 import json
-import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import numpy as np
 
+from benchmarks import measuring
 from vision.curves.curve import Curve
 from vision.formats.reading import read_curves
 from vision.formats.writing import write_curves
@@ -44,32 +42,27 @@ WRITERS: dict[str, Callable[[Sequence[Curve]], str]] = {
 }
 
 
-def seconds(files: Sequence[tuple[str, bytes]], expected: int, repeats: int) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        curves, _ = read_curves(files)
-        times.append(time.process_time() - start)
-        assert len(curves) == expected
-    return min(times)
+def seconds(name: str, content: bytes, expected: int) -> float:
+    def read() -> None:
+        assert len(read_curves([(name, content)])[0]) == expected
+
+    return measuring.least_seconds(read, trials=2)
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = measuring.arguments(__doc__)
     parser.add_argument("--megabytes", type=float, default=2)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
     arguments = parser.parse_args()
 
     print(f"| Format | {arguments.megabytes:g} MB | {GROWTH * arguments.megabytes:g} MB | Ratio |\n|---|---|---|---|")
     for format, write in WRITERS.items():
         count = max(1, round(arguments.megabytes * 1e6 / len(write(outlines(1)))))
         small, large = (
-            seconds([(f"a.{format}", write(outlines(size)).encode())], size, repeats=2)
-            for size in (count, GROWTH * count)
+            seconds(f"a.{format}", write(outlines(size)).encode(), size) for size in (count, GROWTH * count)
         )
         print(f"| {format.upper()} | {small:.2f} s | {large:.2f} s | {large / small:.1f} |", flush=True)
-    if scans := [(path.name, path.read_bytes()) for path in sorted(arguments.data.glob("scans/*/*.jpg"))]:
-        print(f"\n{len(scans)} scans: {1000 * seconds(scans, len(scans), repeats=1) / len(scans):.0f} ms of CPU each")
+    if scans := [seconds(path.name, path.read_bytes(), 1) for path in sorted(arguments.data.glob("scans/*/*.jpg"))]:
+        print(f"\n{len(scans)} scans: {1000 * np.mean(scans):.0f} ms of CPU each")
 
 
 if __name__ == "__main__":
