@@ -4,6 +4,7 @@ import numpy as np
 
 from vision.curves.curve import Curve, as_pairs
 from vision.detection import warm_up as detection
+from vision.exact import warm_up as exact
 from vision.inference.parsing import ParseOptions, parse
 from vision.inference.samples import draw_samples
 from vision.keypoints import warm_up as keypoints
@@ -18,4 +19,5 @@ def warm_up() -> None:
     parse(model, curves[:1], ParseOptions(sampling="optimal"))
     draw_samples(model, 1)
     detection.warm_up(model)
+    exact.warm_up()
     keypoints.warm_up()

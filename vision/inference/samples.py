@@ -4,12 +4,13 @@ import numpy as np
 
 from kernels.outlines import untangle
 from vision.curves.curve import Curve, as_pairs
-from vision.errors import InputError
+from vision.errors import InputError, LimitError
 from vision.grammar.sampling import derive
 from vision.label_model import LabelModel
 from vision.model import ShapeModel
 
 SIZE = 100.0  # The root mean square distance of a drawn shape's points from its centre.
+MAX_TOTAL_POINTS = 500_000
 TRIES = 6
 # A grammar draws its midpoints independently, so its exact draws are rougher than the curves it learned from.
 SPREAD = 0.82
@@ -21,8 +22,14 @@ def draw_samples(
 ) -> list[Curve]:
     """Each label in turn, or the one given. `raw` gives the grammar's exact draws, which may cross themselves."""
     labels = model.labels if label is None else [model.labels[model.label_index(label)]]
-    rng, chosen = np.random.default_rng(seed), [labels[index % len(labels)] for index in range(count)]
-    return [_curve(_draw(own, rng, raw), own, f"sample-{number}") for number, own in enumerate(chosen, 1)]
+    rng, curves, points = np.random.default_rng(seed), [], 0
+    for index in range(count):
+        own = labels[index % len(labels)]
+        curves.append(_curve(_draw(own, rng, raw), own, f"sample-{index + 1}"))
+        points += len(curves[-1].points)
+        if points > MAX_TOTAL_POINTS:
+            raise LimitError(f"the samples pass the limit of {MAX_TOTAL_POINTS:,} points; ask for {index} or fewer")
+    return curves
 
 
 def typical_shapes(model: ShapeModel) -> list[Curve]:
