@@ -16,6 +16,8 @@ from vision.keypoints.model import KeypointModel
 from vision.model import ShapeModel
 
 Model = ShapeModel | KeypointModel
+# However small its document, a model that is used grows parsers and templates.
+LEAST_CHARGE = 256 << 10
 
 
 @functools.cache
@@ -75,7 +77,7 @@ class Catalogue:
         document = self._read(id)
         model = load_model(orjson.loads(document))
         with self._guard:
-            self._loaded[id] = model, len(document)
+            self._loaded[id] = model, max(len(document), LEAST_CHARGE)
             while len(self._loaded) > 1 and sum(size for _, size in self._loaded.values()) > self._capacity:
                 self._loaded.popitem(last=False)
         return model

@@ -87,7 +87,7 @@ def create_key(name: str, data_dir: DataDir = None) -> None:
 
     with _opened(data_dir) as (_, engine), engine.begin() as db:
         secret = keys.create(db, name)
-    _show_key(secret)
+    _show_key(secret, engine)
 
 
 @key_commands.command("rotate")
@@ -97,7 +97,7 @@ def rotate_key(name: str, data_dir: DataDir = None) -> None:
 
     with _opened(data_dir) as (_, engine), engine.begin() as db:
         secret = keys.rotate(db, name)
-    _show_key(secret)
+    _show_key(secret, engine)
 
 
 @key_commands.command("revoke")
@@ -122,8 +122,8 @@ def list_keys(data_dir: DataDir = None) -> None:
             typer.echo(f"{key.name}\t{as_time(key.created_at):%Y-%m-%d %H:%M} UTC\t{state}")
 
 
-def _show_key(secret: str) -> None:
-    typer.echo("Keep this key, since only its hash is stored:", err=True)
+def _show_key(secret: str, engine: "Engine") -> None:
+    typer.echo(f"Keep this key, since only its hash is stored, in {engine.url.database}:", err=True)
     typer.echo(secret)
 
 

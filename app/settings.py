@@ -20,7 +20,7 @@ class Settings(BaseSettings):
     log_format: Literal["auto", "json", "text"] = "auto"
 
     max_body: ByteSize = ByteSize(256 << 20)
-    model_cache: ByteSize = ByteSize(256 << 20)
+    model_cache: ByteSize = ByteSize(48 << 20)
     max_waiting: PositiveInt = 64
     at_once_seconds: PositiveFloat = 30
 

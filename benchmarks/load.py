@@ -82,7 +82,7 @@ def run_locust(url, plan, options, folder, service):
     (folder / "plan.json").write_text(json.dumps(plan))
     users = str(sum(count for count, _ in plan["users"].values()))
     command = [sys.executable, "-m", "locust", "-f", Path(__file__).with_name("load_users.py"), "--host", url]
-    command += ["--headless", "--only-summary", "--loglevel", "WARNING", "--exit-code-on-error", "0"]
+    command += ["--headless", "--only-summary", "--loglevel", "ERROR", "--exit-code-on-error", "0"]
     command += ["--users", users, "--spawn-rate", users, "--run-time", str(options.seconds)]
     command += ["--csv", folder / "run", "--html", options.report / "report.html"]
     memory = []

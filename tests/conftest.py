@@ -38,10 +38,11 @@ def stack(request):
 
 
 @pytest.fixture(params=["sqlite", "postgresql"])
-def start(request, tmp_path):
+def start(request, tmp_path, monkeypatch):
     """Makes an empty service inside this process, with the given settings."""
     from tests.in_process import InProcess
 
+    monkeypatch.setattr("worker.lease.STOP_SECONDS", None)  # A job that is slow to stop must not end pytest.
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
     started = []
 

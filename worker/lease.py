@@ -19,7 +19,7 @@ from app.tasks.task import Outcome
 from vision.errors import LimitError
 
 BEAT_SECONDS = 0.25
-STOP_SECONDS = 5
+STOP_SECONDS = 1.6
 MAX_HISTORY = 500
 MAX_RESULT = 512 << 20
 TOO_LARGE = f"the result is over the limit of {MAX_RESULT >> 20} MB; send less at a time"
@@ -137,6 +137,7 @@ class Lease:
         if not self._done.wait(STOP_SECONDS):
             log.error("the job did not stop, so its worker exits", extra=fields(job=self.job.id))
             try:
-                self.hand_back()
+                with self._backend.engine.begin() as db:
+                    queue.release_all(db, self.job.worker)
             finally:
                 os._exit(1)

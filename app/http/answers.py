@@ -95,6 +95,12 @@ class NamedDetections(Detections):
     name: str
 
 
+class Coco(BaseModel):
+    images: list[dict[str, Any]]
+    annotations: list[dict[str, Any]]
+    categories: list[dict[str, Any]]
+
+
 class Series(BaseModel):
     label: str | None = Field(examples=["elm"])
     log_likelihood: list[float | None] = Field(examples=[[-41.2, 12.9, 20.4]])

@@ -10,7 +10,7 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 
 from app.backend import Backend
-from app.errors import Unauthorized
+from app.errors import TooMany, Unauthorized
 from app.http.payloads import Payload
 from app.http.service import Lanes, Service
 from app.store import keys
@@ -50,14 +50,16 @@ async def _authenticate(
     request: Request, credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(_bearer)]
 ) -> _Call:
     service: Service = request.app.state.service
-    if not await service.has_keys():
+    owners = await service.keyring.owners()
+    if not owners:
         return _Call(request, service, Caller(keys.FIRST_OWNER, has_key=False))
     if not credentials:
         raise Unauthorized("this service needs an API key; send `Authorization: Bearer KEY`")
-    owner = await service.query(lambda db: keys.owner_of(db, credentials.credentials))
+    owner = keys.owner_of(owners, credentials.credentials)
     if owner is None:
         raise Unauthorized("the API key is unknown or revoked")
-    service.rate_limit.spend(owner)
+    if not service.rate_limit.allows(owner):
+        raise TooMany(f"this key is past its limit of {service.rate_limit.per_second:g} requests a second; slow down")
     return _Call(request, service, Caller(owner, has_key=True))
 
 

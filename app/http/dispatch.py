@@ -43,6 +43,8 @@ async def dispatch(
     view: View = "tree",
 ) -> Response:
     def decide(retry: Retry) -> Response | str:
+        if not prefer.job:  # Before the slow work of reading them.
+            _require_few(payload.count_pictures(), "pictures")
         task = build()
         items = task.order.items
         of_dataset = isinstance(items, Stored)
@@ -101,10 +103,14 @@ async def watch(call: Call, id: str, seconds: float) -> AsyncIterator[Record]:
             return
 
 
+def _require_few(count: int, things: str) -> None:
+    if count > MAX_AT_ONCE:
+        raise LimitError(f"up to {MAX_AT_ONCE} {things} are answered at once, not {count:,}; {ASK_FOR_A_JOB}")
+
+
 def _at_once(task: Task, seconds: float) -> bytes:
-    items = task.order.items
-    if items and items.count > MAX_AT_ONCE:
-        raise LimitError(f"up to {MAX_AT_ONCE} {items.kind} are answered at once, not {items.count:,}; {ASK_FOR_A_JOB}")
+    if items := task.order.items:
+        _require_few(items.count, items.kind)
     too_long = LimitError(
         f"this is more than the {seconds:g} seconds of work that is answered at once; {ASK_FOR_A_JOB}"
     )

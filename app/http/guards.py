@@ -25,10 +25,13 @@ class LocalOnly:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app = app
         self._service = service
+        self._keyed = False
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] == "http" and (foreign := _foreign(scope)) and not await self._service.has_keys():
-            raise Forbidden(f"{foreign} is foreign, and with no API key the service answers only on this machine")
+        if scope["type"] == "http" and not self._keyed and (foreign := _foreign(scope)):
+            self._keyed = bool(await self._service.keyring.owners())  # Once there is a key, there always is.
+            if not self._keyed:
+                raise Forbidden(f"{foreign} is foreign, and with no API key the service answers only on this machine")
         await self._app(scope, receive, send)
 
 

@@ -24,10 +24,12 @@ def takes(*json: type, form: type | None = None) -> dict[str, Any]:
 
 
 def gives(
-    model: Any = None, formats: Sequence[str] = (), *, status: int = 200, job: bool = False
+    model: Any = None, formats: Sequence[str] = (), *, status: int = 200, job: bool = False, example: Any = None
 ) -> dict[int | str, dict[str, Any]]:
     """A route's `responses`: JSON of this model, these other formats, or a job."""
     answer: dict[str, Any] = {"content": {MEDIA_TYPES.get(format, format): {} for format in formats}}
+    if example:
+        answer["content"]["application/json"] = {"example": example}
     responses: dict[int | str, dict[str, Any]] = {status: answer | ({"model": model} if model else {})}
     if job:
         responses[202] = {"model": Job, "description": "A job, whose URL is in `Location`."}

@@ -8,7 +8,7 @@ from starlette.datastructures import UploadFile
 
 from app.encoding import dumps
 from vision.errors import InputError
-from vision.formats.archives import MAX_FILES
+from vision.formats.archives import IMAGE_SUFFIXES, MAX_FILES, unpack
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,9 @@ class Payload:
     @property
     def size(self) -> int:
         return len(self.json) + sum(len(content) for _, content in self.files)
+
+    def count_pictures(self) -> int:
+        return sum(member.suffix in IMAGE_SUFFIXES for member in unpack(self.files)[0])
 
     def digest(self, target: object) -> str:
         """The same for a retry, whose multipart boundary differs."""

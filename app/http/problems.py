@@ -4,6 +4,7 @@ import logging
 from collections.abc import Mapping
 from http import HTTPStatus
 
+import anyio
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
@@ -11,10 +12,13 @@ from starlette.requests import ClientDisconnect
 
 from app.encoding import dumps
 from app.errors import Refusal
+from app.http.rates import RateLimit
 from app.logs import fields, request_id
 from app.store.database import DATABASE_AWAY
 from vision.errors import InputError, LimitError
 
+PROMPT_REFUSALS_A_SECOND = 50
+FLOOD_PAUSE_SECONDS = 0.75
 MEDIA_TYPE = "application/problem+json"
 HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}, 503: {"Retry-After": "1"}}
 
@@ -22,8 +26,14 @@ log = logging.getLogger(__name__)
 
 
 def answer_problems(app: FastAPI) -> None:
+    prompt = RateLimit(PROMPT_REFUSALS_A_SECOND)
+
     async def handle(request: Request, error: Exception) -> Response:
-        return problem_for(error)
+        problem = problem_for(error)
+        # Clients that retry at once would have the process do nothing but refuse them.
+        if problem.status_code in (429, 503) and not prompt.allows(problem.status_code):
+            await anyio.sleep(FLOOD_PAUSE_SECONDS)
+        return problem
 
     for family in (Refusal, InputError, RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(family, handle)

@@ -1,6 +1,5 @@
 """The state of one API process."""
 
-import time
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
@@ -8,12 +7,12 @@ from anyio import CapacityLimiter, to_thread
 from sqlalchemy import Connection
 
 from app.backend import Backend
-from app.errors import Overloaded, TooMany
-from app.store import keys
+from app.errors import Overloaded
+from app.http.keyring import Keyring
+from app.http.rates import RateLimit
 from vision.work import thread_count
 
 Result = TypeVar("Result")
-BURST_SECONDS = 2
 
 
 class Lane:
@@ -48,32 +47,15 @@ class Lanes(NamedTuple):
     bulk: Lane
 
 
-class RateLimit:
-    """A token bucket for each key."""
-
-    def __init__(self, per_second: float) -> None:
-        self._rate = per_second
-        self._burst = max(BURST_SECONDS * per_second, 1)
-        self._buckets: dict[int, tuple[float, float]] = {}
-
-    def spend(self, owner: int) -> None:
-        now = time.monotonic()
-        tokens, then = self._buckets.get(owner, (self._burst, now))
-        tokens = min(tokens + (now - then) * self._rate, self._burst)
-        if tokens < 1:
-            raise TooMany(f"this key is past its limit of {self._rate:g} requests a second; slow down")
-        self._buckets[owner] = tokens - 1, now
-
-
 class Service:
     def __init__(self, backend: Backend) -> None:
         self.backend = backend
         self.warm = False
         self.stopping = False
+        self.keyring = Keyring(backend.engine)
         self.rate_limit = RateLimit(backend.settings.key_rate)
         self._threads = [CapacityLimiter(max(thread_count(), 2)) for _ in Lanes._fields]
         self._lanes: dict[int, Lanes] = {}
-        self._keyed = False
 
     def lanes(self, owner: int) -> Lanes:
         if owner not in self._lanes:
@@ -88,8 +70,3 @@ class Service:
                 return read(db)
 
         return await to_thread.run_sync(connected)
-
-    async def has_keys(self) -> bool:
-        """The first key may be made at any moment, and there is never again none."""
-        self._keyed = self._keyed or await self.query(keys.any_exist)
-        return self._keyed

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.catalogue import Model
-from app.http import bodies, uploads
-from app.http.answers import NamedDetections, Results
+from app.http import bodies, examples, uploads
+from app.http.answers import Coco, NamedDetections, Results
 from app.http.calls import Call, IdempotencyKey, Prefer, Preferences
 from app.http.dispatch import dispatch
 from app.http.openapi import gives, takes
@@ -43,7 +43,11 @@ class DetectQuery(DetectOptions):
     format: Literal["json", "svg", "png", "coco"] = "json"
 
 
-@router.post("/classify", responses=gives(Results[Classification], ["csv"], job=True), openapi_extra=CURVES)
+@router.post(
+    "/classify",
+    responses=gives(Results[Classification], ["csv"], job=True, example=examples.CLASSIFIED),
+    openapi_extra=CURVES,
+)
 async def classify(
     call: Call, id: str, query: Annotated[ClassifyQuery, Query()], prefer: Prefer, key: IdempotencyKey = None
 ) -> Response:
@@ -55,7 +59,11 @@ async def classify(
     return await _infer(call, id, batches.Classify, read, query.model_dump(), prefer, key, call.lanes.curves)
 
 
-@router.post("/parse", responses=gives(Results[Parse], ["svg", "csv", "tps"], job=True), openapi_extra=CURVES)
+@router.post(
+    "/parse",
+    responses=gives(Results[Parse], ["svg", "csv", "tps"], job=True, example=examples.PARSED),
+    openapi_extra=CURVES,
+)
 async def parse(
     call: Call, id: str, query: Annotated[ParseQuery, Query()], prefer: Prefer, key: IdempotencyKey = None
 ) -> Response:
@@ -70,7 +78,7 @@ async def parse(
 
 @router.post(
     "/detect",
-    responses=gives(NamedDetections | dict[str, Any], ["svg", "png"], job=True),
+    responses=gives(NamedDetections | Coco, ["svg", "png"], job=True, example=examples.DETECTED),
     openapi_extra=takes(bodies.DatasetReference, form=bodies.Photograph),
 )
 async def detect(

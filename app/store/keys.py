@@ -16,6 +16,8 @@ from app.store.schema import keys
 
 # Whatever is made before any key exists belongs to the id that the first key will get.
 FIRST_OWNER = 1
+# By each key's hash: its id, or None if it is revoked.
+Owners = dict[str, int | None]
 
 
 def create(db: Connection, name: str) -> str:
@@ -56,8 +58,13 @@ def any_exist(db: Connection) -> bool:
     return db.scalar(select(keys.c.id).limit(1)) is not None
 
 
-def owner_of(db: Connection, secret: str) -> int | None:
-    return db.scalar(select(keys.c.id).where(keys.c.digest == _digest(secret), keys.c.revoked_at.is_(None)))
+def owners(db: Connection) -> Owners:
+    rows = db.execute(select(keys.c.digest, keys.c.id, keys.c.revoked_at))
+    return {digest: None if revoked_at else id for digest, id, revoked_at in rows}
+
+
+def owner_of(known: Owners, secret: str) -> int | None:
+    return known.get(_digest(secret))
 
 
 def _change(db: Connection, name: str, **values: object) -> None:

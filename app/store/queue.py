@@ -32,6 +32,10 @@ def change_held(db: Connection, job: Record, **values: Any) -> bool:
     return bool(db.execute(held.values(values)).rowcount)
 
 
+def release_all(db: Connection, worker: str) -> None:
+    db.execute(update(jobs).where(jobs.c.status == "running", jobs.c.worker == worker).values(status="queued"))
+
+
 def add_pieces(db: Connection, parent: Record, requests: Sequence[bytes]) -> None:
     """Pieces are as old as their parent, so that a job that has begun ends before later ones begin."""
     inherited = {name: getattr(parent, name) for name in ("owner", "kind", "queue", "created_at", "request_id")}

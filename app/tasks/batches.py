@@ -20,7 +20,8 @@ from vision.keypoints.model import KeypointModel
 from vision.model import ShapeModel
 from vision.work import Checkpoint, Progress, portion
 
-STEP_SECONDS = 1.0
+STEP_SECONDS = 0.5
+STEPS_A_PIECE = 2
 MAX_PIECES = 500
 ESTIMATED_FROM = 8
 KEYPOINT_SECONDS = 0.1
@@ -65,7 +66,7 @@ class Batch(Task):
         return self._each * self.items.count
 
     def pieces(self) -> list[Piece]:
-        return _cut(range(self.items.count), max(self._step, math.ceil(self.items.count / MAX_PIECES)))
+        return _cut(range(self.items.count), max(STEPS_A_PIECE * self._step, math.ceil(self.items.count / MAX_PIECES)))
 
     def run(self, piece: Piece, progress: Progress, checkpoint: Checkpoint | None) -> bytes:
         """The piece's results, as a JSON list without its brackets."""

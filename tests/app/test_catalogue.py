@@ -1,9 +1,9 @@
+from app.catalogue import LEAST_CHARGE
 from app.store.keys import FIRST_OWNER
 
 
 def test_models_are_kept_until_the_cache_is_full(start):
-    document = start().backend.catalogue.document(FIRST_OWNER, "hand")
-    for capacity, kept in ((100 * len(document), True), (len(document), False)):
+    for capacity, kept in ((2 * LEAST_CHARGE, True), (LEAST_CHARGE, False)):
         catalogue = start(model_cache=capacity).backend.catalogue
         first = catalogue.model(FIRST_OWNER, "hand")
         assert catalogue.model(FIRST_OWNER, "hand") is first

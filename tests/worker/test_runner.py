@@ -57,7 +57,7 @@ def test_pieces_are_joined_in_order(local, monkeypatch):
 @pytest.mark.parametrize(("error", "words"), [(InputError("3 is odd"), "3 is odd"), (KeyError("secret"), "its log")])
 def test_a_piece_that_fails_fails_its_job(local, monkeypatch, error, words):
     def parse(model, curves, options):
-        if curves[0].name == "3":
+        if any(curve.name == "3" for curve in curves):
             raise error
         return [{}]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.calls import ASYNC, SQUARE, detail, example_curves, result_of, upload
+from tests.calls import ASYNC, SQUARE, detail, example_curves, result_of, upload, zipped
 
 
 def test_new_curves_are_classified_in_order(http, grammar):
@@ -43,6 +43,11 @@ def test_a_misspelt_option_is_refused(http, grammar):
 def test_too_much_to_answer_at_once_points_to_jobs(http, grammar, count, query):
     refusal = http.post(f"{grammar}/parse{query}", json={"curves": [SQUARE] * count})
     assert "Prefer: respond-async" in detail(refusal, 413)
+
+
+def test_too_many_scans_are_refused_unread(http, grammar):
+    files = zipped({f"{at}.png": "not a picture" for at in range(201)})
+    assert "201" in detail(http.post(f"{grammar}/classify", files=files), 413)
 
 
 def test_a_photograph_gives_detections_and_overlays(http, grammar, photograph):
