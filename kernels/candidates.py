@@ -10,7 +10,7 @@ from kernels.lanes import WIDTH, load, maximum, splat, store
 
 ACROSS, ALONG = 5, 3  # Cells around a point, across the outline and along it. Each cell gives one candidate.
 CANDIDATES = ACROSS * ALONG + 1  # With the point itself: half of the lanes.
-SAMPLES = 3
+SAMPLES = 2
 LEFT, RIGHT, START, MIDDLE, END = range(5)
 
 

@@ -48,7 +48,7 @@ def figure_map(bins: np.ndarray, mask: np.ndarray, ring: int) -> tuple[np.ndarra
 
 def disunity(bins: np.ndarray, mask: np.ndarray, centre: complex) -> float:
     """How unlike the colours of a figure's left and right halves are, and of its top and bottom, from 0 to 1."""
-    left, top = mask.copy(), mask.copy()
-    left[:, max(int(centre.real), 0) :] = top[max(int(centre.imag), 0) :] = 0
-    shared = [np.sqrt(histogram(bins, half) * histogram(bins, mask - half)).sum() for half in (left, top)]
-    return float(1 - sum(shared) / 2)
+    x, y = min(max(int(centre.real), 1), mask.shape[1] - 1), min(max(int(centre.imag), 1), mask.shape[0] - 1)
+    halves = np.s_[:, :x], np.s_[:, x:], np.s_[:y], np.s_[y:]
+    left, right, top, bottom = (histogram(bins[half], mask[half]) for half in halves)
+    return float(1 - (np.sqrt(left * right) + np.sqrt(top * bottom)).sum() / 2)

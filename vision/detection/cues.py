@@ -9,14 +9,14 @@ import numpy as np
 from kernels.edges import ORIENTATIONS
 from vision.detection.colours import disunity, figure_map
 from vision.detection.fitting import RING
-from vision.detection.templates import POINTS, Template
+from vision.detection.templates import POINTS, Template, radius_of
 from vision.detection.views import View, plane_of, sampled
 
 ARC = POINTS // 16
 ACROSS = np.array([-1, 0, 1])[:, None]
 SIDES = np.array([-1.5, 1.5])[:, None]
 ONWARDS = np.array([-0.4j, 0.4j])[:, None]  # Along the tangent, in radii.
-BUSIEST = 0.12  # The mean edge strength of a busy photograph. Noise has more.
+BUSY = 0.12  # The mean edge strength of a busy photograph.
 
 
 class Cues(NamedTuple):
@@ -27,7 +27,7 @@ class Cues(NamedTuple):
     disunity: float = 0  # Between the colours of the figure's halves.
     run_on: float = 0  # Edges that carry straight on past the shape's corners, and so belong to something else.
     lopsided: float = 0  # How far the edges come from a few orientations only, as a fence's or a frame's do.
-    bareness: float = 0  # How few edges there are nearby. Where there are few, any scrap of edge stands out.
+    odd_ground: float = 0  # Among few edges any scrap stands out, and in noise there is always one to be had.
     bend: float = 0  # The grammar's cost of the parse.
     size: float = 0  # The log of the radius over the image's: small shapes have more places to turn up by chance.
 
@@ -42,13 +42,22 @@ class Cues(NamedTuple):
 
 
 WEIGHTS = Cues(
-    match=50, weakest=18, step=10, separation=8, disunity=-10, run_on=-45, lopsided=-18, bareness=-80, bend=-80, size=2
+    match=45,
+    weakest=18,
+    step=10,
+    separation=8,
+    disunity=-10,
+    run_on=-40,
+    lopsided=-20,
+    odd_ground=-60,
+    bend=-80,
+    size=2,
 )
 
 
 def measure(view: View, template: Template, z: np.ndarray, match: float, bend: float, image_side: float) -> Cues:
-    size, z = math.log(z.std() / image_side), view.from_photo(z)
-    normals, radius = template.normals(z), z.std()
+    size, z = math.log(radius_of(z) / image_side), view.from_photo(z)
+    normals, radius = template.normals(z), radius_of(z)
     planes = plane_of(normals)
     edges = sampled(view.edges, z + np.vstack((ACROSS, radius * ONWARDS)) * normals, planes) / 255
     edge, onwards = edges[: len(ACROSS)].max(axis=0), edges[len(ACROSS) :].max(axis=0)
@@ -57,7 +66,7 @@ def measure(view: View, template: Template, z: np.ndarray, match: float, bend: f
         weakest=_weakest(edge),
         run_on=float(edge * onwards @ template.corners),
         lopsided=_lopsided(edge, planes),
-        bareness=max(BUSIEST - cv2.mean(view.edges.reshape(ORIENTATIONS, -1))[0] / 255, 0),
+        odd_ground=abs(BUSY - cv2.mean(view.edges.reshape(ORIENTATIONS, -1))[0] / 255),
         bend=bend,
         size=size,
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from kernels.candidates import Field, best_parse
 from vision.detection.colours import figure_map
-from vision.detection.templates import POINTS, Template, points_at
+from vision.detection.templates import POINTS, Template, points_at, radius_of
 from vision.detection.views import View
 
 RING = 0.33  # The width of the ground around a figure, in radii.
@@ -19,7 +19,7 @@ VIEWING = 1 / 300  # The scatter, as 1/κ, that pixels and perspective add to th
 def fit(view: View, template: Template, z: np.ndarray, cells: Sequence[float]) -> tuple[np.ndarray, float]:
     """The outline z after one parse for each spacing of candidates, in radii, and what its last bends cost."""
     closed, z = template.closed, view.from_photo(z)
-    radius, joints = z.std(), points_at(z, template.joints, closed)
+    radius, joints = radius_of(z), points_at(z, template.joints, closed)
     rest = points_at(template.z, template.joints, closed)
     weights = radius * abs(np.diff(rest, append=rest[:1] if closed else rest[:0]))
     nat = 255 * STIFFNESS * radius

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from kernels.edges import best_sums
-from vision.detection.templates import POINTS, Template, tangents
+from vision.detection.templates import POINTS, Template, radius_of, tangents
 from vision.detection.views import View, plane_of
 
 RADIUS = 28.0  # The radius, in a view's pixels, of the objects that are sought in it.
@@ -90,7 +90,7 @@ def distinct(proposals: list[Proposal], count: int) -> tuple[list[Proposal], lis
     while len(kept) < count and alive.any():
         best = alive.argmax()
         kept.append(proposals[best])
-        alive &= abs(marks - marks[best]).mean(axis=1) > SAME * proposals[best].z.std()
+        alive &= abs(marks - marks[best]).mean(axis=1) > SAME * radius_of(proposals[best].z)
     return kept, list(itertools.compress(proposals, alive))
 
 

@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 from vision.detection.proposals import RADIUS
+from vision.detection.sketches import shaded
+from vision.detection.templates import radius_of
 from vision.detection.views import HALF, View, resized
 from vision.work import parallel_map
 
@@ -21,7 +23,7 @@ class Pyramid:
     @classmethod
     def of(cls, pixels: np.ndarray, least_radius: float, greatest_radius: float) -> "Pyramid":
         """For objects whose radii, in these RGB pixels, lie in a range."""
-        lab = cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab)
+        lab = shaded(cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab))
         count = max(math.ceil(math.log(greatest_radius / least_radius, STEP) + 0.25), 1)
         scales = (RADIUS / least_radius / STEP ** (0.25 + np.arange(count))).tolist()
         # Halving is several times quicker than shrinking by any other factor.
@@ -33,11 +35,11 @@ class Pyramid:
 
     def glance(self, z: np.ndarray, radius: float, margin: float) -> View:
         """The surroundings of an outline, cut from the level in which its radius is nearest to `radius`."""
-        wanted = radius / z.std()
+        wanted = radius / radius_of(z)
         return min(self.levels, key=lambda level: abs(math.log(level.scale / wanted))).around(z, margin * radius)
 
     def close_up(self, z: np.ndarray, radius: float, margin: float) -> View:
         """The same, at just that radius."""
-        wanted = radius / z.std()
+        wanted = radius / radius_of(z)
         source = next((level for level in self.levels[::-1] if 1.4 * wanted < level.scale < 1), self.original)
         return source.close_up(z, margin * radius, wanted)

@@ -10,11 +10,11 @@ from vision.detection.cues import Cues, measure
 from vision.detection.fitting import fit
 from vision.detection.proposals import RADIUS, Poses, Proposal, distinct, propose
 from vision.detection.pyramid import Pyramid
-from vision.detection.templates import Template
+from vision.detection.templates import Template, radius_of
 from vision.detection.views import filled, sampled
 from vision.work import Progress, parallel_map
 
-BATCH = 40
+FIRST_BATCH, LATER_BATCH = 40, 12
 CELLS = (0.1, 0.05)
 MARGIN = 0.45
 PROMISING = 0.75  # A further proposal is parsed if its match is this share of a found object's.
@@ -52,7 +52,7 @@ def parse_scene(pyramid: Pyramid, poses: tuple[Poses, Poses], sought: Sought, pr
     likely: list[Candidate] = []
     while waiting:
         progress(0.5 + 0.5 * len(likely) / sought.count, "Parsing the likely places")
-        batch, waiting = distinct(waiting, BATCH)
+        batch, waiting = distinct(waiting, LATER_BATCH if candidates else FIRST_BATCH)
         candidates += parallel_map(lambda proposal: _parsed(pyramid, proposal), batch)
         objects, before = explain(candidates, sought.count), len(likely)
         likely = [found for found in objects if found.score > sought.threshold]
@@ -97,12 +97,12 @@ def _unexplained(proposals: list[Proposal], objects: list[Candidate]) -> list[Pr
 
 
 def _just_inside(template: Template, z: np.ndarray) -> np.ndarray:
-    return z - INWARDS * z.std() * template.normals(z) * template.closed
+    return z - INWARDS * radius_of(z) * template.normals(z) * template.closed
 
 
 def _claims(found: Candidate, points: np.ndarray) -> np.ndarray:
     """Which points lie in the object or, if it is an open curve, on it."""
-    scale, corner = CLAIM_RADIUS / found.z.std(), complex(found.z.real.min(), found.z.imag.min())
+    scale, corner = CLAIM_RADIUS / radius_of(found.z), complex(found.z.real.min(), found.z.imag.min())
     z, points = ((at - corner) * scale + 8 + 8j for at in (found.z, points))
     shape = int(z.imag.max()) + 9, int(z.real.max()) + 9
     if not found.template.closed:
