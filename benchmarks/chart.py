@@ -19,6 +19,7 @@ from vision.grammar.chart import Parser
 from vision.grammar.midpoints import log_normaliser
 from vision.grammar.triangles import log_jacobian, shape_of
 from vision.grammar.views import charts_of
+from vision.learning.initial import with_midpoints
 from vision.learning.options import TrainingOptions
 from vision.learning.training import train
 
@@ -89,7 +90,12 @@ def speeds():
     print(f"{len(grammar.rules.parent)} rules. Log-likelihood: textbook {likelihood:.3f}, ours {ours:.3f}")
     print(f"{'':28}{'ms':>9}{'x textbook':>12}{'ns/application':>16}{'load limit':>12}")
     print(f"{'textbook inside':28}{slow * 1e3:9.3f}")
-    parsers = {"banded": Parser(grammar), "unbanded": exact, "banded, heavy tails": Parser(replace(grammar, tail=3.0))}
+    parsers = {
+        "banded": Parser(grammar),
+        "unbanded": exact,
+        "heavy tails": Parser(replace(grammar, tail=3.0)),
+        "8 midpoints a rule": Parser(with_midpoints(grammar, 8, np.random.default_rng(0))),
+    }
     for name, parser in parsers.items():
         layout = parser.layout(POINTS)
         for kind, summed in ("inside", True), ("Viterbi", False):

@@ -66,10 +66,10 @@ def _rule_weights(scores: Scores, rule: int) -> Any:
 
 
 @inlined
-def _distance(weights: Any, scratch: np.ndarray, split: int) -> Any:
+def _along_mode(offset: Any, weights: Any, scratch: np.ndarray, split: int) -> Any:
     slot = split * SPLIT_FLOATS
     u0, u1, u2 = load(scratch, slot), load(scratch, slot + WIDTH), load(scratch, slot + 2 * WIDTH)
-    return u0 * weights[2] + weights[1] + u1 * weights[3] + u2 * weights[4]
+    return u0 * weights[2] + offset + u1 * weights[3] + u2 * weights[4]
 
 
 @inlined
@@ -77,9 +77,10 @@ def _term(children: Any, weights: Any, family: int, scratch: np.ndarray, split: 
     """One application of a rule, less the rule's constant."""
     if family == PLAIN:
         return children
-    distance = _distance(weights, scratch, split)
-    cost = distance if family == WATSON else log2(distance) * weights[5]
-    return children + (load(scratch, split * SPLIT_FLOATS + 3 * WIDTH) - cost)
+    jacobian = load(scratch, split * SPLIT_FLOATS + 3 * WIDTH)
+    if family == WATSON:
+        return children + _along_mode(jacobian, weights, scratch, split)
+    return children + (jacobian - log2(_along_mode(weights[1], weights, scratch, split)) * weights[5])
 
 
 @inlined
@@ -241,7 +242,7 @@ def _pass_down(use: Any, rows: Any, weights: Any, parent: Any, family: int, arra
         flow = load(scratch, slot + 4 * WIDTH)
         count = count + flow
         if family == STUDENT:
-            flow = flow / _distance(weights, scratch, split)
+            flow = flow / _along_mode(weights[1], weights, scratch, split)
         weight, u0 = weight + flow, u0 + flow * load(scratch, slot)
         u1, u2 = u1 + flow * load(scratch, slot + WIDTH), u2 + flow * load(scratch, slot + 2 * WIDTH)
     for column, value in enumerate((total(count), total(weight), total(u0), total(u1), total(u2))):

@@ -26,7 +26,7 @@ CELL = np.dtype(
 )
 # `left` and `right` are the children's cells at the first split. Each further split adds one to `left`,
 # and takes one from `right`, as a symbol's cells follow each other by length.
-USE = np.dtype([(name, "i4") for name in ("rule", "first_split", "end_split", "left", "right")])
+USE = np.dtype([(name, "i8") for name in ("rule", "first_split", "end_split", "left", "right")])
 STEP = np.dtype(
     [
         (name, "i8")
@@ -59,11 +59,11 @@ class Plan(NamedTuple):
 class Scores(NamedTuple):
     """A grammar's weights, in bits.
 
-    With d = rules[r, 1] + rules[r, 2:5]·u, a triangle of shape u costs d, or `tail` × log2(d) where that is not 0.
+    With (c, k, m) = a rule's row, a triangle of shape u scores c + m·u or, with a `tail`, c − tail × log2(k + m·u).
     """
 
     leaves: np.ndarray  # (symbols, kinds of token)
-    rules: np.ndarray  # (rules, 5), with the constant term first.
+    rules: np.ndarray  # (rules, 5)
     tail: float
 
 

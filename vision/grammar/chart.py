@@ -135,11 +135,12 @@ def _scores(grammar: Grammar) -> Scores:
     with np.errstate(divide="ignore"):
         constant = np.r_[np.log(rules.probability) - log_normaliser(rules.concentration, tail), np.log(starts)]
         leaves = bits(np.log(np.append(grammar.lexical, 0)))[:, None]
-    slope = rules.concentration / 2 / (tail or NATS_PER_BIT)
-    weights = np.zeros((len(constant), 5), np.float32)
-    weights[:, 0] = bits(constant)
-    weights[: len(slope), 1:] = slope[:, None] * np.c_[np.ones(len(slope)), -grammar.modes]
-    weights[:, 1] += tail is not None
+    half, weights = rules.concentration / 2, np.zeros((len(constant), 5), np.float32)
+    if tail is None:
+        constant[: len(half)] -= half
+    weights[:, 0], weights[:, 1] = bits(constant), 1
+    weights[: len(half), 1] += half / (tail or np.inf)
+    weights[: len(half), 2:] = grammar.modes * (-half / tail if tail else half / NATS_PER_BIT)[:, None]
     return Scores(leaves, weights, float(tail or 0))
 
 
