@@ -12,7 +12,7 @@ from kernels.lanes import WIDTH
 from vision.errors import LimitError
 
 MAX_CHART_ENTRIES = 400_000_000
-MAX_USES = 10_000_000
+MAX_USES = 3_000_000
 APPLICATIONS_PER_BATCH = 300_000_000
 
 
@@ -33,6 +33,10 @@ class Layout:
     point_index: np.ndarray  # The points of every level, in the order that the kernels read them.
     whole: np.ndarray  # For each symbol, its cell that spans the whole signal, or -1.
     applications: np.ndarray  # For each step, how many rule applications it takes.
+
+    @property
+    def nbytes(self) -> int:
+        return self.plan.cells.nbytes + self.plan.uses.nbytes + self.plan.steps.nbytes + self.point_index.nbytes
 
     @cached_property
     def segments(self) -> int:

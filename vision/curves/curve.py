@@ -9,6 +9,7 @@ from vision.errors import InputError, LimitError
 MAX_POINTS = 100_000
 MAX_LANDMARKS = 5_000
 MAX_COORDINATE = 1e100
+MIN_EXTENT = 1e-250
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,4 +73,6 @@ def _usable_points(given: object, closed: bool) -> np.ndarray:
     if len(set(z[:8].tolist())) < needed and (distinct := len(np.unique(z))) < needed:
         kind = "a closed" if closed else "an open"
         raise InputError(f"{kind} curve needs at least {needed} distinct points, and this has {distinct}")
+    if np.abs(points - points[0]).max() < MIN_EXTENT:
+        raise InputError(f"the points are all within {MIN_EXTENT} of each other; give them in a smaller unit")
     return points

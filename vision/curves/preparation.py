@@ -46,7 +46,7 @@ class Outline:
     def place_of(self, point: complex) -> float:
         """The place nearest to a point in the curve's own coordinates."""
         offset, side = (point - self.centre) / self.size - self.ring[:-1], np.diff(self.ring)
-        share = np.clip((offset / side).real, 0, 1)
+        share = np.clip((offset * side.conj()).real / (abs(side) ** 2 + 1e-300), 0, 1)
         best = int(abs(offset - share * side).argmin())
         return float(self.along[best] + share[best] * (self.along[best + 1] - self.along[best]))
 

@@ -4,11 +4,12 @@ Likelihoods are densities under Kendall's measure on the shapes of n points. It 
 and grammar, so any two can be compared on the same points.
 """
 
-import functools
 import math
+import threading
 from typing import NamedTuple
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from kernels.chart import place_points
 from kernels.chart_plan import IMPOSSIBLE, Scores, Signal
@@ -21,6 +22,7 @@ from vision.grammar.midpoints import log_normaliser
 LONGEST_COMPLETE = 256  # Longer curves are parsed over a sparse family, and the longest over a sparser one.
 LONGEST_FLEXIBLE = 10_000
 MAX_SECONDS = 60
+CACHED_BYTES = 200_000_000
 NO_TOKENS = np.empty(0, np.int32)  # All segments are of one kind.
 
 
@@ -144,9 +146,9 @@ def _scores(grammar: Grammar) -> Scores:
     return Scores(leaves, weights, float(tail or 0))
 
 
-@functools.lru_cache(maxsize=1024)
+@cached(LRUCache(CACHED_BYTES, lambda layout: layout.nbytes), lock=threading.Lock())
 def _layout(rules: bytes, bands: bytes, closed: bool, segments: int, flexibility: int | None, banded: bool) -> Layout:
-    """Cached by value, as EM's rounds, and most labels, differ in their weights alone."""
+    """Cached by value, as EM's rounds differ in their weights alone."""
     parent, left, right = np.frombuffer(rules, np.int64).reshape(3, -1)
     least, most = np.frombuffer(bands).reshape(-1, 2).T * segments
     symbols = len(least)

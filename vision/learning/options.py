@@ -18,6 +18,7 @@ class TrainingOptions(BaseModel):
     )
     decomposition: list[tuple[Index, Index, Index]] | None = Field(
         None,
+        min_length=1,
         max_length=5000,
         description="For `given`: [start, middle, end] of each cut, as indices of each label's first curve.",
     )

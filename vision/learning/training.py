@@ -16,6 +16,7 @@ from vision.model import ShapeModel
 from vision.work import Progress, parallel_map, portion, silent
 
 MAX_LABELS = 2000
+MAX_LABEL_LENGTH = 500
 UNLABELLED = "(unlabelled)"
 
 
@@ -32,6 +33,8 @@ def group_by_label(curves: Sequence[Curve]) -> list[list[Curve]]:
     groups: dict[str | None, list[Curve]] = {}
     for curve in _labelled(curves):
         groups.setdefault(curve.label, []).append(curve)
+    if long := next((label for label in groups if label and len(label) > MAX_LABEL_LENGTH), None):
+        raise LimitError(f"the label {long[:40]!r}… is longer than the limit of {MAX_LABEL_LENGTH} characters")
     if len(groups) > MAX_LABELS:
         raise LimitError(f"the curves have {len(groups):,} labels, and the limit is {MAX_LABELS:,}")
     return [groups[label] for label in sorted(groups, key=str)]
