@@ -21,7 +21,7 @@ from vision.work import Progress, silent
 
 SEGMENTS_PER_POINT, MOST_SEGMENTS = 0.7, 22  # Of a shape, for each point along the grid's side.
 MAX_WORK = 2**37  # Parts of all templates, times the grid's side to the fifth power.
-MARGIN = 12.0  # An object is as likely as not when it beats the same edges, scrambled, by this many nats.
+MARGIN = 8.0  # An object is as likely as not when it beats the same edges, scrambled, by this many nats.
 SPREAD = 4.0  # The nats that a chance score varies by.
 MOST_UNLIKELY = 3  # Each object takes a whole parse, so the search ends after this many that are probably nothing.
 
@@ -45,7 +45,9 @@ def detect_exact(
         predictions.append(_prediction(model, photo, edges, found, label_of[found.template], odds))
         if len(predictions) == options.max_detections or sum(one["score"] < 0 for one in predictions) == MOST_UNLIKELY:
             break
-    return predictions
+    # A parse may stretch beyond the size that its pose implies.
+    low, high = options.min_size or 0, options.max_size or math.inf
+    return [one for one in predictions if low <= max(one["width"], one["height"]) <= high]
 
 
 def _templates(model: ShapeModel, grid: int) -> dict[Template, int]:

@@ -90,14 +90,14 @@ def lightest_derivation(levels: Sequence[Level], ceiling: float = np.inf, *, adm
     for depth, level in enumerate(levels):
         chart, examined = _inside(level, chart, best.cost + ROUNDING, refine=depth > 0)
         best.examined.append(examined)
-        if not len(chart[-1].ids):
+        lowest = float(chart[-1].cost.min(initial=np.inf))
+        if lowest >= best.cost:
             break
         if level is levels[-1]:
             _improve(best, level, chart)
             break
         _outside(level, chart, best.cost + ROUNDING)
         _lift(best, levels[depth + 1 :], chart)
-        lowest = float(chart[-1].cost.min())
         bound = best.cost if admissible else lowest + TRUST * (best.cost - lowest)
         chart = [group.within(bound + ROUNDING) for group in chart]
     return best
