@@ -39,7 +39,7 @@ class LabelDocument(TypedDict):
 class LabelModel:
     grammar: Grammar
     learned_atlas: Atlas | None = None
-    # Each training curve's `score` under the grammar that the other curves would give.
+    # Each training curve's `score` under a grammar that was learned without it.
     held_out: np.ndarray = field(default_factory=lambda: np.empty(0))
 
     @property

@@ -28,24 +28,23 @@ class Round(NamedTuple):
 
     log_likelihood: float
     log_posterior: float
-    expectation: Expectation
     improved: Grammar
 
 
-def combined(first: Expectation, second: Expectation, weight: float = 1.0) -> Expectation:
+def _combined(first: Expectation, second: Expectation, weight: float = 1.0) -> Expectation:
     pairs: Iterator[tuple[Any, Any]] = zip(first.counts, second.counts, strict=True)
     counts = Counts(*(a + weight * b for a, b in pairs))
     return Expectation(counts, first.mirrored + weight * second.mirrored)
 
 
-def expect_one(parser: Parser, views: list[View]) -> Expectation:
+def _expect_one(parser: Parser, views: list[View]) -> Expectation:
     charts = charts_of(parser, views, summed=True)
     log_likelihood = float(np.logaddexp.reduce([score for score, _, _ in charts]))
     total = Expectation(Counts(0.0, *np.zeros((3, 1))), 0.0)
     for score, view, chart in charts:
         share = float(np.exp(score - log_likelihood))
         if share > NEGLIGIBLE_VIEW:
-            total = combined(total, Expectation(parser.counts_in(chart), view.mirrored), share)
+            total = _combined(total, Expectation(parser.counts_in(chart), view.mirrored), share)
     return Expectation(total.counts._replace(log_likelihood=log_likelihood), total.mirrored)
 
 
@@ -55,18 +54,18 @@ def expect(grammar: Grammar, curves: Sequence[list[View]], progress: Progress = 
 
     def one(index: int) -> Expectation:
         progress(index / len(curves), "parsing the training curves")
-        return expect_one(parser, curves[index])
+        return _expect_one(parser, curves[index])
 
     def chunk(first: int) -> Expectation:
-        return functools.reduce(combined, map(one, range(first, min(first + CHUNK, len(curves)))))
+        return functools.reduce(_combined, map(one, range(first, min(first + CHUNK, len(curves)))))
 
-    return functools.reduce(combined, parallel_map(chunk, range(0, len(curves), CHUNK)))
+    return functools.reduce(_combined, parallel_map(chunk, range(0, len(curves), CHUNK)))
 
 
-def maximise(grammar: Grammar, priors: Priors, expectation: Expectation, curve_count: int) -> Grammar:
+def _maximise(grammar: Grammar, priors: Priors, expectation: Expectation, curve_count: int) -> Grammar:
     """The M step. A mirror probability of 0 stays 0."""
     improved = priors.maximise(grammar, expectation.counts)
-    if not grammar.mirror[0] or not curve_count:
+    if not grammar.mirror[0]:
         return improved
     return replace(improved, mirror=(float(np.clip(expectation.mirrored / curve_count, RAREST_MIRROR, 0.9)),))
 
@@ -78,6 +77,6 @@ def em_rounds(
     while True:
         expectation = expect(grammar, curves, progress)
         log_likelihood = expectation.counts.log_likelihood
-        improved = maximise(grammar, priors, expectation, len(curves))
-        yield Round(log_likelihood, log_likelihood + priors.log_density(grammar), expectation, improved)
+        improved = _maximise(grammar, priors, expectation, len(curves))
+        yield Round(log_likelihood, log_likelihood + priors.log_density(grammar), improved)
         grammar = improved

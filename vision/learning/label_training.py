@@ -1,8 +1,9 @@
 """Training the grammar of one label: the unit of work that spreads over threads and workers."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -12,20 +13,20 @@ from vision.correspondence.building import Placed, Specimen, build_atlas
 from vision.curves.curve import Curve
 from vision.curves.preparation import canonical
 from vision.curves.subsampling import sample_places
-from vision.grammar.chart import Parser
 from vision.grammar.document import grammar_document, read_grammar
-from vision.grammar.grammar import Derivation, Grammar
-from vision.grammar.views import View, charts_of, views_of
+from vision.grammar.grammar import Grammar
+from vision.grammar.views import View, views_of
 from vision.label_model import LabelModel
 from vision.learning.bands import learned_bands
-from vision.learning.em import RAREST_MIRROR, combined, em_rounds, expect, expect_one, maximise
+from vision.learning.em import RAREST_MIRROR, em_rounds
+from vision.learning.held_out import cross_validate
 from vision.learning.options import TrainingOptions
 from vision.learning.parzen import with_parzen_midpoints
 from vision.learning.priors import Priors
 from vision.learning.seeding import first_grammar
 from vision.model import History
 from vision.structure.search import search_structure
-from vision.work import Checkpoint, Progress, parallel_map, portion, silent
+from vision.work import Checkpoint, Progress, portion, silent
 
 # How much better a mirror image must match to be taken for one.
 MIRROR_MARGINS = {"auto": 1.4, "yes": 1.0, "no": None}
@@ -43,27 +44,36 @@ def train_label(
     atlas, examples = build_atlas(specimens, MIRROR_MARGINS[options.mirror])
     mirrored = float(np.mean([example.view.mirrored for example in examples]))
     mirror = {"auto": max(mirrored, RAREST_MIRROR), "yes": 0.5, "no": 0.0}[options.mirror]
-    grammar = first_grammar(atlas, examples, curves[0], options)
-    grammar = replace(grammar, labels=(curves[0].label,), mirror=(mirror,))
-    views, report = _views(specimens, examples, grammar), None
-    taught, rest = views, portion(progress, 0.1, 1)
+
+    def seed(without: Container[int] = ()) -> Grammar:
+        first = first_grammar(atlas, examples, curves[0], options, without)
+        return replace(first, labels=(curves[0].label,), mirror=(mirror,))
+
+    start, report = seed(), None
+    views = taught = _views(specimens, examples, start)
     if options.structure == "search":
         seconds = options.search_seconds or min(SEARCH_SECONDS_PER_CURVE * len(curves), MOST_SEARCH_SECONDS)
-        grammar, report, sharper = search_structure(
-            [e.view for e in examples], grammar, seconds, portion(progress, 0, 0.9)
-        )
+        start, report, sharper = search_structure([e.view for e in examples], start, seconds, portion(progress, 0, 0.8))
         # A search that is cut short by the clock may end elsewhere next time, so its EM cannot be resumed.
-        taught, rest, checkpoint = views + [[view] for view in sharper], portion(progress, 0.9, 1), None
-    priors = Priors(grammar, sparsity=options.sparsity)
-    grammar, history = _fit(priors, taught, options.rounds, portion(rest, 0, 0.75), checkpoint)
-    held_out, derivations = _held_out(grammar, priors, taught, len(views), portion(rest, 0.75, 1))
+        taught, progress, checkpoint = views + [[view] for view in sharper], portion(progress, 0.8, 1), None
+    priors = Priors(start, sparsity=options.sparsity)
+    grammar, history = _fit(priors, taught, options.rounds, portion(progress, 0, 0.5), checkpoint)
+
+    def learn(others: list[list[View]], without: Container[int], watch: Progress) -> Grammar:
+        own = replace(priors, centre=start if report else seed(without))
+        rounds = list(islice(em_rounds(own.centre, own, others, watch), len(history["log_posterior"])))
+        return _finished(replace(rounds[-1].improved if rounds else own.centre, mirror=grammar.mirror), others, options)
+
+    held_out, derivations = cross_validate(grammar, taught, len(views), learn, portion(progress, 0.5, 1))
     if options.banded:
         grammar = replace(grammar, bands=learned_bands(grammar, derivations))
-    grammar = grammar.trimmed()
-    if options.midpoint_family == "parzen":
-        grammar = with_parzen_midpoints(grammar, views)
-    label = LabelModel(grammar, atlas, held_out)
-    return {"grammar": grammar_document(grammar), "label": label.to_document(), "history": history, "structure": report}
+    label = LabelModel(_finished(grammar, views, options).trimmed(), atlas, held_out)
+    document = grammar_document(label.grammar)
+    return {"grammar": document, "label": label.to_document(), "history": history, "structure": report}
+
+
+def _finished(grammar: Grammar, views: list[list[View]], options: TrainingOptions) -> Grammar:
+    return with_parzen_midpoints(grammar, views) if options.midpoint_family == "parzen" else grammar
 
 
 def _specimen(curve: Curve) -> Specimen:
@@ -109,20 +119,3 @@ def _fit(
             saved = time.monotonic()
         progress(len(posteriors) / rounds, f"round {len(posteriors)} of EM", likelihoods[-1])
     return grammar, history
-
-
-def _held_out(
-    grammar: Grammar, priors: Priors, views: list[list[View]], count: int, progress: Progress
-) -> tuple[np.ndarray, list[Derivation]]:
-    """For the first `count` curves, each one's score and best parse after an M step that leaves its own counts out."""
-    total, parser = expect(grammar, views, portion(progress, 0, 0.3)), Parser(grammar)
-
-    def score(index: int) -> tuple[float, Derivation]:
-        progress(0.3 + 0.7 * index / count, "leaving each curve out")
-        others = combined(total, expect_one(parser, views[index]), -1)
-        without = maximise(grammar, priors, others, len(views) - 1)
-        best, _, chart = charts_of(Parser(without), views[index], summed=False)[0]
-        return best, parser.derivation(chart)
-
-    scores, derivations = zip(*parallel_map(score, range(count)), strict=True)
-    return np.array(scores), list(derivations)

@@ -1,5 +1,6 @@
 """The grammar that EM starts from, built on a label's corresponded outlines."""
 
+from collections.abc import Container
 from dataclasses import replace
 
 import numpy as np
@@ -24,7 +25,10 @@ MAX_FIRST_RULES = 50_000
 TAIL = 3.0
 
 
-def first_grammar(atlas: Atlas, examples: list[Placed], first_curve: Curve, options: TrainingOptions) -> Grammar:
+def first_grammar(
+    atlas: Atlas, examples: list[Placed], first_curve: Curve, options: TrainingOptions, without: Container[int] = ()
+) -> Grammar:
+    """The specimens `without` have no say in its midpoints. Its symbols and rules are the same whichever they are."""
     rng, resolution = np.random.default_rng(options.seed), options.resolution
     if options.sampling == "vertices":
         resolution = max(int(np.median([len(example.view.outline.z) for example in examples])), 3)
@@ -36,9 +40,10 @@ def first_grammar(atlas: Atlas, examples: list[Placed], first_curve: Curve, opti
         stations, given = _stations(atlas, examples[0], segments, options), None
     polygons, shares = atlas.at(stations), _shares(atlas, stations)
     groups = _clusters(atlas, options.components)
+    seen = np.array([example.specimen not in without for example in examples])
     parts = [
         grammar_from_curve(
-            polygons[group],
+            polygons[group[seen[group]] if seen[group].any() else seen],
             given or _decomposition(polygons[group], atlas.closed, options),
             closed=atlas.closed,
             resolution=resolution,
