@@ -83,7 +83,7 @@ def running_along(tangent: np.ndarray) -> np.ndarray:
 def pixel_costs(edges: Edges) -> np.ndarray:
     """−log P(E | outline) / P(E | background) for each direction and pixel.
 
-    The thesis's p_bg is one number. Here it is the share of edges of that direction round about, so texture earns little.
+    The thesis's p_bg is one number. Here it is the local share of edges of that direction, so texture earns little.
     """
     forwards = running_along(edges.tangent)
     seen = forwards | np.roll(forwards, DIRECTIONS // 2, axis=0)

@@ -36,7 +36,7 @@ class Interpretation:
 
 
 class Energy:
-    """U(L, D) of §4.6, for a first parse given as a path through the edge map. D is `signs` times the edges' tangents."""
+    """U(L, D) of §4.6, given the first parse as a path in the edge map. D is `signs` times the edges' tangents."""
 
     def __init__(self, edges: Edges, path: np.ndarray) -> None:
         self._on_edge = edges.mask

@@ -72,7 +72,7 @@ def _misfits(evidence: Evidence, curve: int) -> Iterator[tuple[Place, float, int
     deficits = np.r_[0, np.cumsum(np.where(used == NONE, 0, np.maximum(USUAL_FIT - fit, 0)))]
     sizes = 2 * (nodes[:, END] - nodes[:, START]) - 1  # Of each subtree, whose nodes are consecutive.
     misfit = (deficits[np.arange(len(nodes)) + sizes] - deficits[:-1]) / np.sqrt(sizes)
-    is_line = np.array(grammar.lengthens)[nodes[:, SYMBOL]]
+    is_line = grammar.lengthens[nodes[:, SYMBOL]]
     yield (), deficits[-1] / np.sqrt(len(nodes)), 0, 0
     for node in np.flatnonzero((used != NONE) & ~is_line):
         yield (nodes[node, SYMBOL],), misfit[node], nodes[node, START], nodes[node, END]

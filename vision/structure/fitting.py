@@ -9,8 +9,8 @@ import numpy as np
 from vision.grammar.chart import Counts, Parser
 from vision.grammar.grammar import END, START, SYMBOL, Derivation, Grammar
 from vision.grammar.views import View
-from vision.learning.em import expect
 from vision.learning.bands import bands_around
+from vision.learning.em import expect
 from vision.learning.priors import Priors
 from vision.structure.candidates import Evidence
 from vision.structure.description import description_bits
@@ -82,7 +82,7 @@ def flat_priors(grammar: Grammar) -> Priors:
 
 def _with_straight_lines(grammar: Grammar) -> Grammar:
     rules = grammar.rules
-    midpoint = np.where(np.array(grammar.lengthens)[rules.parent], nearly_straight(rules.midpoint), rules.midpoint)
+    midpoint = np.where(grammar.lengthens[rules.parent], nearly_straight(rules.midpoint), rules.midpoint)
     return replace(grammar, rules=rules._replace(midpoint=midpoint))
 
 
@@ -95,6 +95,6 @@ def _with_bands_of(grammar: Grammar, derivations: Sequence[Derivation]) -> Gramm
     bands = grammar.bands.copy()
     for used in np.unique(symbol):
         spans = share[symbol == used]
-        around = bands_around(np.quantile(spans, [0.1, 0.9]), np.array(grammar.lengthens[used]))
+        around = bands_around(np.quantile(spans, [0.1, 0.9]), grammar.lengthens[used])
         bands[used] = min(around[0, 0], spans.min()), max(around[1, 1], spans.max())
     return replace(grammar, bands=bands)

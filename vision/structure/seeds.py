@@ -24,7 +24,7 @@ def seed_grammar(view: View, start: float = 0, end: float = 1) -> Grammar:
     places = corner_places(view, start, end)
     z = view.at(places[:-1] if closed else places)
     grammar = grammar_from_curve(z, natural_decomposition(z, closed), closed=closed, resolution=len(z))
-    sides = np.array(grammar.lengthens)
+    sides = grammar.lengthens
     line = int(sides.argmax())
     grammar = renamed(grammar, np.where(sides, line, np.arange(len(sides))), ~sides | (np.arange(len(sides)) == line))
     return replace(

@@ -21,7 +21,7 @@ def replacements_and_merges(evidence: Evidence) -> Iterator[Move]:
     guides = evidence.views[:: -(-len(evidence.views) // GUIDING_CURVES)]
     replacing, merging, uses = affinities(grammar, [view.z for view in guides])
     scale, below = len(evidence.views) / len(guides), moves.descendants(grammar)
-    is_line = np.array(grammar.lengthens)
+    is_line = grammar.lengthens
     for y in np.flatnonzero(~is_line).tolist():
         saving = _saving(evidence, moves.replaced(grammar, y, int(is_line.argmax())))
         for x in _best(replacing[y], ~below[:, y]):

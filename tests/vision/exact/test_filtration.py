@@ -98,6 +98,7 @@ def test_inadmissible_bounds_examine_less_and_never_beat_the_optimum():
 def test_nothing_is_found_under_a_ceiling_below_the_optimum():
     levels = random_levels(0)
     optimum = exhaustive(levels[-1].rules)
+    assert lightest_derivation(levels, -1e6).derivation is None
     assert lightest_derivation(levels, optimum - 0.01).derivation is None
     assert lightest_derivation(levels, optimum + 0.01).cost == pytest.approx(optimum, abs=1e-4)
 
