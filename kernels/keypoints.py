@@ -83,6 +83,9 @@ def _spread(source: np.ndarray, step: int, slack: np.float32, out: np.ndarray) -
     for i in range(len(source) - 2 * step):
         side = (before[i] if before[i] > after[i] else after[i]) - slack
         target[i] = here[i] if here[i] > side else side
+    for i in range(step):
+        last = len(source) - 1 - i
+        out[i], out[last] = max(source[i], source[i + step] - slack), max(source[last], source[last - step] - slack)
 
 
 @kernel
@@ -93,7 +96,7 @@ def _vote(
     for n in range(len(nodes)):
         gain, total, down, across = gains[n], totals[nodes[n, 0]], nodes[n, 1], nodes[n, 2]
         for i in range(len(field)):
-            field[i] = wide[i] = 0
+            field[i] = 0
         for k in range(len(sites)):
             field[sites[k]] = gain[k] if gain[k] > 0 else 0
         _spread(field, 1, slack[n], wide)
@@ -113,7 +116,7 @@ def vote(gains: np.ndarray, sites: np.ndarray, levels: np.ndarray, nodes: np.nda
 
     Row n of `nodes` is (constellation, rows down, columns across). The node earns gains[n, k] on the keypoint at
     sites[k], less slack[n] for a step of one row and again for one column, or nothing if it is missing.
-    The outermost sites of a level must hold no keypoints.
+    A level has at least three rows, and its outermost columns must hold no keypoints.
     """
     count = int(levels[-1, 0] + levels[-1, 1] * levels[-1, 2])
     if gains.shape != (len(nodes), len(sites)) or len(slack) != len(nodes) or sites.max(initial=0) >= count:

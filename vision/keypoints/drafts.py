@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 BLANK = 0.4  # A cell whose bins sum to less holds nothing. The average cell's sum to about 0.7.
 REACH = 12  # A new node lies within so many cells of the draft's middle,
 OVERLAP = 1.8  # repeats the evidence of one that is about this near,
-LEAST_GAIN = 0.08  # and gains at least this share of what the best one does.
+LEAST_GAIN = 0.15  # and gains at least this share of what the better places do.
 CONTRAST = 0.5  # How much of what an aspect matches by chance is taken out of its nodes.
 SLIDING = 0.9  # The share of its gain that a node loses if it could slide along a straight edge.
 SLIDE = 3  # Cells.
@@ -135,7 +135,7 @@ def grow(poses: Sequence[Pose], weights: np.ndarray, corpus: Corpus, count: int)
     span = np.arange(-REACH, REACH + 1)
     grid = (span + 1j * span[:, None]).ravel()
     gains = _agreement(poses, weights, corpus, grid)
-    enough = LEAST_GAIN * max(gains.max(), 0)
+    enough = LEAST_GAIN * max(np.sort(gains)[-count], 0)
     places: list[complex] = []
     while len(places) < 3 or (len(places) < count and gains.max() > enough):
         places.append(grid[gains.argmax()])

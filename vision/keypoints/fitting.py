@@ -7,12 +7,12 @@ import numpy as np
 
 from vision.keypoints.aspect import Aspect
 from vision.keypoints.drafts import Alignment, Corpus, Draft, contrasted
-from vision.keypoints.features import BINS, SIDE, View
+from vision.keypoints.features import BINS, SIDE
 from vision.keypoints.parsing import Parse, parse
-from vision.keypoints.search import Search
+from vision.keypoints.search import Pose, Search
 from vision.keypoints.triplets import Triplets, junction_tree
 from vision.keypoints.weighing import weigh
-from vision.keypoints.words import Lexicon, box_around
+from vision.keypoints.words import WORDS, box_around
 
 EM_ROUNDS = 2
 CELL_CENTRES = (np.arange(SIDE) + 1j * np.arange(SIDE)[:, None]).ravel() - (SIDE - 1) / 2 * (1 + 1j)
@@ -27,9 +27,9 @@ class Fitted(NamedTuple):
 
 
 def fit_aspect(
-    alignment: Alignment, share: np.ndarray, corpus: Corpus, lexicon: Lexicon, read: Callable[[View], np.ndarray]
+    alignment: Alignment, share: np.ndarray, corpus: Corpus, histogram: Callable[[Pose, np.ndarray], np.ndarray] | None
 ) -> Fitted:
-    """`share` is the aspect's responsibility for each photograph, and `read` is the lexicon's, with a memory."""
+    """`share` is its responsibility for each photograph. Without a `histogram` of a pose's box, words get no weight."""
     weights = share * alignment.membership + 1e-6
     draft, triplets, parses = _expectation_maximisation(alignment, weights, corpus)
     nodes = draft.constellation(corpus.background)
@@ -42,12 +42,11 @@ def fit_aspect(
 
     every = parses + corpus.each(parse_negative, len(unaligned))
 
-    def histogram(index: int) -> np.ndarray:
-        pose = every[index].pose
-        return lexicon.histogram(read(pose.view), pose, box)
-
-    scores, histograms = np.array([each.score for each in every]), np.array(corpus.each(histogram, len(every)))
-    weighed = weigh(scores, histograms, share)
+    if histogram:
+        histograms = np.array(corpus.each(lambda index: histogram(every[index].pose, box), len(every)))
+    else:
+        histograms = np.zeros((len(every), 2 * WORDS))
+    weighed = weigh(np.array([each.score for each in every]), histograms, share)
     aspect = Aspect(
         nodes=nodes,
         triplets=triplets,

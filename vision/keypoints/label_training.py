@@ -7,19 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
+from vision.errors import InputError
 from vision.keypoints.background import Background
 from vision.keypoints.detectors import Detector
-from vision.keypoints.drafts import Alignment, Corpus, Views
+from vision.keypoints.drafts import Alignment, Corpus, Views, align, grow, refit
 from vision.keypoints.features import views_of
-from vision.keypoints.fitting import fit_aspect
+from vision.keypoints.fitting import Fitted, fit_aspect
 from vision.keypoints.model import Label
 from vision.keypoints.options import KeypointOptions
-from vision.keypoints.pursuit import pursue, responsibilities
+from vision.keypoints.pursuit import EXPLAINED, MOST_NODES, POOL, POOL_NEGATIVES, pursue, responsibilities
+from vision.keypoints.search import Pose
 from vision.keypoints.weighing import equal_error_accuracy
 from vision.keypoints.words import Lexicon
 from vision.work import Progress, parallel_map
 
-LEAST_SCORE = 0.0
+TURNED_NEGATIVES = 120  # Fewer, since each has sixteen views.
 
 
 class Picture(NamedTuple):
@@ -32,6 +34,7 @@ class Lesson:
     name: str | None
     pictures: list[Picture]
     negatives: list[Picture]
+    has_decoys: bool  # Whether most of the negatives are patchworks.
     rivals: list[Picture]  # Of the other labels.
     background: Background
     lexicon: Lexicon
@@ -68,9 +71,25 @@ class _Learner:
 
         return parallel_map(turned, pictures) if max_rotation else [picture.views for picture in pictures]
 
-    def corpus(self, pictures: list[Picture], negatives: int | None, max_rotation: float) -> Corpus:
-        photos, without = (self.views(each, max_rotation) for each in (pictures, self.lesson.negatives[:negatives]))
-        return Corpus(photos, without, self.lesson.background, self.tick)
+    def corpus(self, max_rotation: float, photos: int | None = None, negatives: int | None = None) -> Corpus:
+        pictures = self.lesson.pictures[:photos], self.lesson.negatives[:negatives]
+        with_object, without = (self.views(each, max_rotation) for each in pictures)
+        return Corpus(with_object, without, self.lesson.background, self.tick)
+
+    def are_turned(self, upright: list[Alignment]) -> bool:
+        """Whether the best upright aspect explains far more once it may lie at any angle."""
+        explained = np.max([aspect.evidence[:POOL] for aspect in upright], axis=0).mean()
+        needed = 1.3 * explained + 1.5
+        if needed > EXPLAINED:
+            return False
+        self.stage = "Trying other angles"
+        best = max(upright, key=lambda aspect: aspect.evidence.sum())
+        corpus = self.corpus(180, POOL, POOL_NEGATIVES)
+        # A draft knows the photographs that it must leave out by their views, so it is refitted to these.
+        draft = refit(best.draft.places, best.poses[: len(corpus.photos)], best.membership[:POOL], corpus)
+        (turned,) = align([draft], corpus)
+        (turned,) = align([grow(turned.poses, turned.membership, corpus, MOST_NODES)], corpus)
+        return bool(turned.evidence.mean() > needed)
 
     def pursue(self, corpus: Corpus) -> list[Alignment]:
         def report(score: float) -> None:
@@ -85,17 +104,46 @@ class _Learner:
 def learn_label(lesson: Lesson, progress: Progress) -> Label:
     learner = _Learner(lesson, progress)
     max_rotation = lesson.options.max_rotation or 0
-    corpus = learner.corpus(lesson.pictures, None, max_rotation)
+    corpus = learner.corpus(max_rotation, negatives=TURNED_NEGATIVES if max_rotation else None)
     alignments = learner.pursue(corpus)
+    if lesson.options.max_rotation is None and learner.are_turned(alignments):
+        max_rotation = 180
+        corpus = learner.corpus(max_rotation, negatives=TURNED_NEGATIVES)
+        alignments = learner.pursue(corpus)
 
     learner.stage = "Weighing the evidence"
-    corpus = replace(corpus, negatives=[*corpus.negatives, *learner.views(lesson.rivals, max_rotation)])
-    shares = zip(alignments, responsibilities(alignments), strict=True)
-    read = functools.cache(lesson.lexicon.read)
-    fits = sorted(
-        (fit_aspect(*each, corpus, lesson.lexicon, read) for each in shares), key=lambda fit: -fit.aspect.share
-    )
+    rivals = learner.views(lesson.rivals[:: 2 if max_rotation else 1], max_rotation)
+    fits = _fit_aspects(lesson, alignments, replace(corpus, negatives=[*corpus.negatives, *rivals]))
     present, absent = np.max([fit.photos for fit in fits], axis=0), np.max([fit.negatives for fit in fits], axis=0)
+    accuracy = equal_error_accuracy(present, absent[: len(corpus.negatives)])
+    _check_shared(lesson, alignments, accuracy)
     aspects = tuple(fit.aspect for fit in fits)
-    accuracy = equal_error_accuracy(present, absent)
     return Label(lesson.name, aspects, max_rotation, learner.history, present.round(3).tolist(), accuracy)
+
+
+def _fit_aspects(lesson: Lesson, alignments: list[Alignment], corpus: Corpus) -> list[Fitted]:
+    """The commonest first."""
+    read = functools.cache(lesson.lexicon.read)
+
+    def histogram(pose: Pose, box: np.ndarray) -> np.ndarray:
+        return lesson.lexicon.histogram(read(pose.view), pose, box)
+
+    # Against patchworks alone, words would only tell a photograph from a patchwork.
+    words = None if lesson.has_decoys and not lesson.rivals else histogram
+    shares = zip(alignments, responsibilities(alignments), strict=True)
+    fits = [fit_aspect(alignment, share, corpus, words) for alignment, share in shares]
+    return sorted(fits, key=lambda fit: -fit.aspect.share)
+
+
+def _check_shared(lesson: Lesson, alignments: list[Alignment], accuracy: float) -> None:
+    """Refuse what pursuit also finds among unrelated photographs: the fewer they are, the more that is."""
+    count = len(lesson.pictures)
+    evidence = max(aspect.evidence.mean() for aspect in alignments)
+    arranged = evidence > 0.7 + 22 / count
+    told_apart = not lesson.has_decoys and evidence > 0.15 and accuracy > 0.5 + 1 / np.sqrt(count)
+    if not (arranged or told_apart):
+        whose = f" of label {lesson.name!r}" if lesson.name else ""
+        raise InputError(
+            f"the {count} photographs{whose} share no object that could be found; give more of them, with the object "
+            "larger in the picture, add a background dataset, or set max_rotation to 180 if it lies at any angle"
+        )

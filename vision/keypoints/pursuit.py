@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import softmax
 
-from vision.keypoints.drafts import SURE, Alignment, Corpus, align, grow
+from vision.keypoints.drafts import Alignment, Corpus, align, grow
 from vision.keypoints.search import Pose
 from vision.keypoints.vocabulary import triplet_vocabulary
 
@@ -17,8 +17,8 @@ POOL = 40  # Proposals are made on this many of the worst explained photographs,
 POOL_NEGATIVES = 20
 NEGATIVES = 48
 LEAST_MEMBERS = 6.0  # An aspect after the first must be the best one for so many,
-LEAST_RISE = 0.1  # and raise the score by this share of itself plus
-BASE_SCORE = 4.0
+LEAST_RISE = 0.45  # and raise the score by so many nats a photograph,
+EXPLAINED = 12.0  # counting no photograph for more than this.
 
 
 def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable[[float], None]) -> list[Alignment]:
@@ -26,8 +26,11 @@ def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable
     whole = corpus.subset(np.arange(len(corpus.photos)), NEGATIVES)
     aspects: list[Alignment] = []
     explained = np.zeros(len(corpus.photos))
-    while not aspects or (len(aspects) < most and _may_rise(explained)):
-        pool = _worst_explained(explained, rng)
+    # Proposals are random, so one failure does not show that nothing is left. At every angle, a retry is too dear.
+    retries, failed = int(len(corpus.photos[0]) == 1), False
+    while not aspects or (len(aspects) < most and retries >= 0 and _may_rise(explained)):
+        # After a failure, all the photographs are tried again: a better aspect may replace the earlier ones.
+        pool = _worst_explained(explained * (not failed), rng)
         proposal = _best_proposal(corpus.subset(pool, POOL_NEGATIVES), explained[pool], rng)
         (aspect,) = align([proposal.draft], whole)
         for _ in range(2):
@@ -36,9 +39,10 @@ def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable
         better = np.maximum(explained, aspect.evidence)
         members = aspect.membership[aspect.evidence > explained].sum()
         if aspects and (members < LEAST_MEMBERS or not _rises(explained, better)):
-            break
+            retries, failed = retries - 1, True
+            continue
         aspects.append(aspect)
-        explained = better
+        explained, failed = better, False
         report(float(explained.mean()))
     aspects = _pruned(aspects)
     return _shared_out(aspects, whole) if len(aspects) > 1 else aspects
@@ -50,11 +54,11 @@ def responsibilities(aspects: list[Alignment]) -> np.ndarray:
 
 
 def _rises(before: np.ndarray, after: np.ndarray) -> bool:
-    return after.mean() - before.mean() > LEAST_RISE * (before.mean() + BASE_SCORE)
+    return bool(after.clip(max=EXPLAINED).mean() - before.clip(max=EXPLAINED).mean() > LEAST_RISE)
 
 
 def _may_rise(explained: np.ndarray) -> bool:
-    return len(explained) >= 2 * LEAST_MEMBERS and _rises(explained, np.array(SURE**2 / 2))
+    return len(explained) >= 2 * LEAST_MEMBERS and _rises(explained, np.array(EXPLAINED))
 
 
 def _pruned(aspects: list[Alignment]) -> list[Alignment]:

@@ -56,7 +56,9 @@ def train_keypoints(
     if real < FEWEST_BACKGROUNDS:
         decoys = [decoy([picture.grey for picture in sampled], rng) for _ in range(DECOYS)]
         negatives += pictures_of(decoys, options.detector, lambda: progress(0.08, "Making backgrounds"))
-    background = Background.fit(sample_descriptors([picture.views for picture in negatives or sampled], rng))
+    if len(negatives) < FEWEST_BACKGROUNDS:
+        raise InputError("the photographs have too little detail to learn from; give larger or sharper ones")
+    background = Background.fit(sample_descriptors([picture.views for picture in negatives], rng))
     lexicon = Lexicon.fit(sample_descriptors([picture.views for picture in sampled + negatives], rng), background, rng)
 
     saved = checkpoint.load() if checkpoint else None
@@ -66,7 +68,7 @@ def train_keypoints(
         pictures = samples[name] + read(files[name][each:], start)
         _check_enough(name, len(pictures))
         rivals = [picture for other in samples if other != name for picture in samples[other]]
-        lesson = Lesson(name, pictures, negatives, rivals, background, lexicon, options)
+        lesson = Lesson(name, pictures, negatives, real < FEWEST_BACKGROUNDS, rivals, background, lexicon, options)
         labels.append(learn_label(lesson, portion(progress, start, end)))
         if checkpoint:
             checkpoint.save(orjson.dumps([label.to_document() for label in labels]))

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize, nnls
 from scipy.special import expit
 
-RIDGE = 0.03  # On the words' weights, as a share of the histograms' total variance.
+RIDGE = 0.01  # On the words' weights, as a share of the histograms' total variance.
 BORROWED = 0.1  # The weight in an aspect's histogram of a photograph that shows another aspect.
 
 
@@ -54,17 +54,18 @@ def _ridge(features: np.ndarray, present: np.ndarray, mass: np.ndarray) -> tuple
     """Weights, an offset, and each row's leave-one-out prediction."""
     mean = mass @ features
     centred, target = features - mean, present - 0.5
-    covariance = centred.T * mass @ centred
-    solved = np.linalg.solve(covariance + (RIDGE * np.trace(covariance) + 1e-9) * np.eye(len(mean)), centred.T)
-    weights = solved @ (mass * target)
-    leverage = mass * np.einsum("nd,dn->n", centred, solved)
-    return weights, -mean @ weights, (centred @ weights - leverage * target) / (1 - leverage)
+    scaled = centred * np.sqrt(mass)[:, None]
+    gram = scaled @ scaled.T
+    inverse = np.linalg.inv(gram + (RIDGE * np.trace(gram) + 1e-9) * np.eye(len(gram)))
+    dual = inverse @ (np.sqrt(mass) * target)
+    weights = dual @ scaled
+    return weights, -mean @ weights, target - dual / (np.diag(inverse) * np.sqrt(mass))
 
 
 def _blend(evidence: np.ndarray, present: np.ndarray, mass: np.ndarray) -> np.ndarray:
     """Fisher's discriminant with no negative weight, drawn towards equal weights because examples are few."""
     centred = evidence - mass @ evidence
-    deviations = np.sqrt(mass @ centred**2) + 1e-9
+    deviations = np.sqrt(mass @ centred**2) + 1e-3
     fitted, _ = nnls(centred / deviations * np.sqrt(mass)[:, None], (present - 0.5) * np.sqrt(mass))
     return (fitted + fitted.sum() / 4 + 1e-9) / deviations
 

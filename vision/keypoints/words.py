@@ -12,10 +12,10 @@ from vision.keypoints.background import Background
 from vision.keypoints.features import MIRROR, View
 from vision.keypoints.search import Pose
 
-WORDS = 256  # And as many mirror images.
+WORDS = 512  # And as many mirror images.
 COMPONENTS = 56
 FINER_LEVELS = 5  # How far below a pose's level its histogram reaches.
-SURROUND = 1.5  # The histogram covers the box enlarged by this, since nodes seldom reach every part of an object.
+SURROUND = 1.8  # The histogram covers the box enlarged by this, since nodes seldom reach every part of an object.
 BORDER = 1.3  # Cells between the outermost nodes' edges and the box.
 
 
