@@ -7,7 +7,6 @@ with a longer side of 320, and backgrounds are cut to the class's proportions, w
 Accuracy is at equal error. `--cases all` takes about ten minutes.
 """
 
-import argparse
 import io
 import json
 import time
@@ -22,6 +21,7 @@ from sklearn.cluster import MiniBatchKMeans
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
+from benchmarks import measuring
 from vision.detection.options import DetectOptions
 from vision.formats.reading import ImageFile
 from vision.keypoints.detect import classify_images, detect_keypoints
@@ -156,8 +156,7 @@ def bag_of_words(data: Split) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = measuring.arguments(__doc__)
     parser.add_argument("--cases", nargs="+", choices=["all", *CASES], default=["faces", "rooster"])
     parser.add_argument("--size", type=int, default=250, help="the most photographs of each kind")
     parser.add_argument("--no-peer", action="store_true")

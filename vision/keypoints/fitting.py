@@ -51,8 +51,8 @@ def fit_aspect(
         nodes=nodes,
         triplets=triplets,
         centres=centres,
-        visibility=np.average([each.visible for each in parses[: len(share)]], axis=0, weights=weights),
-        share=float(share.mean()),
+        visibility=np.average([each.visible for each in parses[: len(share)]], axis=0, weights=weights).clip(max=1),
+        share=min(float(share.mean()), 1),
         weights=weighed.weights,
     )
     return Fitted(aspect, *np.split(weighed.held_out, [len(share)]))

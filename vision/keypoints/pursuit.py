@@ -19,6 +19,7 @@ NEGATIVES = 48
 LEAST_MEMBERS = 6.0  # An aspect after the first must be the best one for so many,
 LEAST_RISE = 0.45  # and raise the score by so many nats a photograph,
 EXPLAINED = 12.0  # counting no photograph for more than this.
+UNLIKE = 0.35  # Two groups are different aspects if they agree less than this share of how each agrees within.
 
 
 def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable[[float], None]) -> list[Alignment]:
@@ -44,6 +45,9 @@ def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable
         aspects.append(aspect)
         explained, failed = better, False
         report(float(explained.mean()))
+    for aspect in list(aspects):
+        if len(aspects) < most and (halves := _split(aspect, whole)):
+            aspects = [other for other in aspects if other is not aspect] + halves
     aspects = _pruned(aspects)
     return _shared_out(aspects, whole) if len(aspects) > 1 else aspects
 
@@ -59,6 +63,25 @@ def _rises(before: np.ndarray, after: np.ndarray) -> bool:
 
 def _may_rise(explained: np.ndarray) -> bool:
     return len(explained) >= 2 * LEAST_MEMBERS and _rises(explained, np.array(EXPLAINED))
+
+
+def _split(aspect: Alignment, corpus: Corpus) -> list[Alignment]:
+    """Two aspects, if this one is a double exposure: it fits two groups of photographs that are unlike each other."""
+    members = np.flatnonzero(aspect.evidence > EXPLAINED / 3)
+    if len(members) < 2 * LEAST_MEMBERS:
+        return []
+    seen = np.array([corpus.whitened(aspect.poses[index], aspect.draft.places).ravel() for index in members])
+    centred = seen - seen.mean(axis=0)
+    side = np.linalg.eigh(centred @ centred.T)[1][:, -1] > 0
+    if min(side.sum(), (~side).sum()) < LEAST_MEMBERS:
+        return []
+    likeness = seen @ seen.T
+    np.fill_diagonal(likeness, np.nan)
+    within = [np.nanmean(likeness[half][:, half]) for half in (side, ~side)]
+    if likeness[side][:, ~side].mean() > UNLIKE * np.mean(within):
+        return []
+    weights = [np.isin(np.arange(len(corpus.photos)), members[half]).astype(float) for half in (side, ~side)]
+    return align([grow(aspect.poses, each, corpus, MOST_NODES) for each in weights], corpus)
 
 
 def _pruned(aspects: list[Alignment]) -> list[Alignment]:

@@ -11,6 +11,8 @@ from scipy.optimize import minimize, nnls
 from scipy.special import expit
 
 RIDGE = 0.01  # On the words' weights, as a share of the histograms' total variance.
+# Deviations above the negatives. Examples that are clearer still must not drag the threshold up after them.
+CLEAR = 8.0
 BORROWED = 0.1  # The weight in an aspect's histogram of a photograph that shows another aspect.
 
 
@@ -72,7 +74,8 @@ def _blend(evidence: np.ndarray, present: np.ndarray, mass: np.ndarray) -> np.nd
 
 def _platt(scores: np.ndarray, present: np.ndarray, mass: np.ndarray, examples: float) -> tuple[float, float]:
     """Logistic regression at even prior odds. Platt's softened targets keep it finite when the classes separate."""
-    doubt = 1 / (2 * min(examples, (~present).sum()) + 2) / 2
+    scores = scores.clip(max=scores[~present].mean() + CLEAR * (scores[~present].std() + 1e-3))
+    doubt = 1 / (4 * min(examples, (~present).sum()) + 4)
     target = np.where(present, 1 - doubt, doubt)
     mean = mass @ scores
 

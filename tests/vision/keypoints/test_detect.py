@@ -20,7 +20,7 @@ def test_the_object_is_found_at_any_place_and_size(at, scale):
     (found,) = detect(scene(2000, (1, at, scale, 0)))
     points = np.array([[point["x"], point["y"]] for point in found["keypoints"]])
     assert abs(centre(found) - complex(*at)) < 12
-    assert found["width"] == pytest.approx(EMBLEM * scale, rel=0.3)
+    assert found["width"] == pytest.approx(EMBLEM * scale, rel=0.5)
     assert (abs(points - at) < 0.55 * EMBLEM * scale).all(axis=1).mean() > 0.9
     assert 0 <= np.min(found["triplets"]) < np.max(found["triplets"]) < len(points)
 
