@@ -13,6 +13,8 @@ CANDIDATES = ACROSS * ALONG + 1  # With the point itself: half of the lanes.
 SAMPLES = 2
 LEFT, RIGHT, START, MIDDLE, END = range(5)
 
+Single = np.float32
+
 
 class Field(NamedTuple):
     """What a line earns at each pixel: `edges[k]` in the plane of its orientation, plus `step` · its normal."""
@@ -59,17 +61,17 @@ def best_parse(
 
 
 @inlined
-def _plane(nx: float, ny: float) -> int:
+def _plane(nx: Single, ny: Single) -> int:
     """The plane of a unit normal, by comparing it with the borders between planes."""
     x = np.float32(-nx if ny < 0 else nx)
     plane = 0
     for k in range(ORIENTATIONS):
-        plane += x < np.float32(np.cos((k + 0.5) * np.pi / ORIENTATIONS))
+        plane += 1 if x < np.float32(np.cos((k + 0.5) * np.pi / ORIENTATIONS)) else 0
     return plane & (ORIENTATIONS - 1)
 
 
 @inlined
-def _earned(field: Field, plane: int, x: float, y: float, nx: float, ny: float) -> float:
+def _earned(field: Field, plane: int, x: Single, y: Single, nx: Single, ny: Single) -> Single:
     column, row = np.uint32(np.int32(x + np.float32(0.5))), np.uint32(np.int32(y + np.float32(0.5)))
     if column >= field.step.shape[1] or row >= field.step.shape[0]:
         return np.float32(0)
@@ -86,7 +88,7 @@ def _candidates(field: Field, z: np.ndarray, closed: bool, cell: float, points: 
         plane = _plane(nx, ny)
         points[i, 0, 0], points[i, 1, 0] = z[i].real, z[i].imag
         for k in range(CANDIDATES - 1):
-            best = -np.inf
+            best = np.float32(-np.inf)
             for shift in (0.0, -1 / 3, 1 / 3):
                 place = z[i] + tangent * cell * complex(k % ALONG - ALONG // 2, k // ALONG - ACROSS // 2 + shift)
                 earned = _earned(field, plane, np.float32(place.real), np.float32(place.imag), nx, ny)
@@ -113,7 +115,7 @@ def _lines(field: Field, points: np.ndarray, weights: np.ndarray, chart: np.ndar
 
 
 @inlined
-def _bend(ax: Any, ay: Any, bx: Any, by: Any, law: tuple[float, float, float]) -> Any:
+def _bend(ax: Any, ay: Any, bx: Any, by: Any, law: tuple[Single, Single, Single]) -> Any:
     """Watson's κ·sin²ρ for the triangle (0, a, b), whose commonest a is m·b. For numbers or for lanes."""
     mx, my, stiffness = law
     ex, ey = ax - (mx * bx - my * by), ay - (mx * by + my * bx)
@@ -121,7 +123,7 @@ def _bend(ax: Any, ay: Any, bx: Any, by: Any, law: tuple[float, float, float]) -
 
 
 @inlined
-def _law(skeleton: Skeleton, t: int) -> tuple[float, float, float]:
+def _law(skeleton: Skeleton, t: int) -> tuple[Single, Single, Single]:
     mx, my = skeleton.midpoint[t].real, skeleton.midpoint[t].imag
     stiffness = 0.75 * skeleton.concentration[t] / (1 - mx + mx * mx + my * my)
     return np.float32(mx), np.float32(my), np.float32(stiffness)

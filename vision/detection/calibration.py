@@ -23,8 +23,8 @@ if TYPE_CHECKING:
 PHOTO_SIDE = 800
 MAX_BACKGROUNDS = 200
 FALSE_ALARMS = 0.04  # The share of empty photographs in which something should reach a confidence of one half.
-MARGIN = 2.6  # How far that score lies above the mean best score in random clutter.
-CLUTTER_WORTH = 10  # In background photographs.
+MARGIN = 4.0  # How far that score lies above the best scores in random clutter.
+CLUTTER_WORTH = 25  # In background photographs.
 GREATEST_DISCOUNT = 3.0  # Bare backgrounds say nothing of look-alikes, so they can lower the threshold only so far.
 
 
@@ -50,15 +50,16 @@ def threshold_of(model: ShapeModel, max_rotation: float = USUAL_ROTATION) -> flo
 
 def calibrate(model: ShapeModel, backgrounds: Sequence["ImageFile"], progress: Progress = silent) -> ShapeModel:
     """The model with its threshold set on photographs that do not hold the object."""
-    detector, prior = detector_of(model), threshold_of(model)
+    detector, prior = detector_of(model), detector_of(model).chance_score + MARGIN
     chosen = backgrounds[:: math.ceil(len(backgrounds) / MAX_BACKGROUNDS) or 1]
 
-    def best_score(index: int) -> float | None:
+    def best_score(index: int) -> list[float]:
         progress(index / len(chosen), "Scoring the background photographs")
-        return detector.best_score(decode_photo(chosen[index].content, chosen[index].name, PHOTO_SIDE).pixels)
+        return detector.best_scores(decode_photo(chosen[index].content, chosen[index].name, PHOTO_SIDE).pixels, 1)
 
-    scores = [score for score in parallel_map(best_score, range(len(chosen))) if score is not None]
+    scores = [score for best in parallel_map(best_score, range(len(chosen))) for score in best]
     # Weibull's rule puts the quantile where a new photograph exceeds it with just that chance.
     seen = np.quantile(scores or [prior], 1 - FALSE_ALARMS, method="weibull")
-    threshold = max(np.average([prior, seen], weights=[CLUTTER_WORTH, len(scores)]), prior - GREATEST_DISCOUNT)
+    # A few backgrounds can show that the threshold is too low, but only many that it is too high.
+    threshold = max(seen, np.average([prior, seen], weights=[CLUTTER_WORTH, len(scores)]), prior - GREATEST_DISCOUNT)
     return replace(model, detection=dict(Calibration(version=1, threshold=float(threshold), backgrounds=len(chosen))))

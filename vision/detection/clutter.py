@@ -26,11 +26,12 @@ def clutter(seed: int) -> np.ndarray:
 
 def _shape(rng: np.random.Generator) -> np.ndarray:
     """A lumpy blob or a polygon, stretched, and as often level or upright as not."""
+    irregular = rng.uniform(0.3, 1.4)
     if rng.random() < 0.5:
         orders = np.arange(2, 8)[:, None]
-        lumps = (rng.normal(0, 0.3, (len(orders), 2)) @ [1, 1j]) @ (CIRCLE**orders / orders)
+        lumps = (rng.normal(0, 0.3 * irregular, (len(orders), 2)) @ [1, 1j]) @ (CIRCLE**orders / orders)
         z = CIRCLE * np.exp(lumps.real)
     else:
-        z = rng.choice([1 + 1j, 1.2]) * 1j ** np.arange(4) + rng.normal(0, 0.2, (4, 2)) @ [1, 1j]
-    stretch = np.exp(rng.normal(0, 0.6))
+        z = rng.choice([1 + 1j, 1.2]) * 1j ** np.arange(4) + rng.normal(0, 0.2 * irregular, (4, 2)) @ [1, 1j]
+    stretch = np.exp(rng.normal(0, 0.7 * irregular))
     return (z.real * stretch + 1j * z.imag / stretch) * np.exp(2j * np.pi * rng.random() * rng.integers(2))

@@ -13,7 +13,8 @@ def as_coco(results: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
     """From each photograph's `name`, `image` and `predictions`. Ids count from 1, and places from the first
     pixel's corner.
     """
-    images, annotations, names = [], [], {}
+    images, names = [], {}
+    annotations: list[dict[str, Any]] = []
     for image_id, result in enumerate(results, 1):
         images.append({"id": image_id, "file_name": result["name"], **result["image"]})
         for prediction in result["predictions"]:

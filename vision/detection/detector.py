@@ -19,7 +19,7 @@ from vision.work import Progress, parallel_map, silent
 LEAST_SHARE = 0.2  # By default an object's longer side is at least this share of the root of the image's area…
 LEAST_PIXELS = 24  # …and this many pixels, unless the image is too small for that.
 OVERHANG = 1.1
-CLUTTER_PICTURES = 6
+CLUTTER_PICTURES, CLUTTER_OBJECTS = 6, 4
 USUAL_ROTATION = DetectOptions().max_rotation
 
 
@@ -39,16 +39,16 @@ class Detector:
         pyramid = Pyramid.of(pixels, least / np.median(poses[0].sides), greatest / poses[0].sides.min())
         return pyramid, parse_scene(pyramid, poses, sought, progress)
 
-    def best_score(self, pixels: np.ndarray) -> float | None:
-        """With the default options. None if nothing at all is proposed."""
-        _, objects = self.search(pixels, Sought(usual_sizes(*pixels.shape[:2]), 1, math.inf), USUAL_ROTATION)
-        return objects[0].score if objects else None
+    def best_scores(self, pixels: np.ndarray, count: int) -> list[float]:
+        """Of up to `count` objects, with the default options."""
+        _, objects = self.search(pixels, Sought(usual_sizes(*pixels.shape[:2]), count, math.inf), USUAL_ROTATION)
+        return [found.score for found in objects]
 
     @cached_property
     def chance_score(self) -> float:
-        """The mean best score in pictures of random shapes. Plain and pliant grammars have higher ones."""
-        scores = parallel_map(lambda seed: self.best_score(clutter(seed)), range(CLUTTER_PICTURES))
-        return float(np.mean([score for score in scores if score is not None] or [0]))
+        """The mean of the best scores in pictures of random shapes. A plain shape has a higher one."""
+        scores = parallel_map(lambda seed: self.best_scores(clutter(seed), CLUTTER_OBJECTS), range(CLUTTER_PICTURES))
+        return float(np.mean([score for some in scores for score in some] or [0]))
 
 
 def usual_sizes(rows: float, columns: float) -> tuple[float, float]:

@@ -26,7 +26,7 @@ def fit(view: View, template: Template, z: np.ndarray, cells: Sequence[float]) -
     skeleton = template.skeleton._replace(concentration=nat / (1 / template.skeleton.concentration + VIEWING))
     for cell in cells:
         # Turning the step with the outline makes it cancel where an edge is run along twice (§4.3).
-        step = _step(view, joints, radius) * (-1 if template.mirrored else 1) if closed else np.zeros(view.bins.shape)
+        step = _step(view, joints, radius) * template.winding if closed else np.zeros(view.bins.shape)
         joints, cost = best_parse(Field(view.edges, step), skeleton, joints, weights, cell * radius)
     return view.to_photo(_carried(template, rest, joints)), cost / (255 * weights.sum())
 

@@ -21,6 +21,7 @@ from vision.results import Prediction, Tree
 from vision.work import Progress, parallel_map
 
 FINEST = 20  # No search goes below the root of the image's area over this, which bounds its time and memory.
+FEWEST_PIXELS = 8
 WORTH_SNAPPING = -2.0  # A lower score keeps its parse as its outline, unless it is the best.
 UNNAMED = "object"
 
@@ -32,6 +33,7 @@ def photo_side(options: DetectOptions) -> int:
 
 def detect_outlines(model: ShapeModel, photo: Photo, options: DetectOptions, progress: Progress) -> list[Prediction]:
     least, greatest = (size / photo.scale for size in sizes_sought(photo, options))
+    least = max(least, FEWEST_PIXELS)
     if least > greatest:
         return []
     usual_least = usual_sizes(photo.height, photo.width)[0] / photo.scale

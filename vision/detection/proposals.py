@@ -65,7 +65,7 @@ def propose(view: View, poses: tuple[Poses, Poses], sizes: tuple[float, float]) 
     reach = math.ceil(abs(poses[0].z).max() * RADIUS * max(SIZES) / STRIDE) + 1
     evidence = _evidence(view, reach)
     rows, columns, width = evidence.shape[1] - 2 * reach, evidence.shape[2] - reach, evidence.shape[2]
-    proposals = []
+    proposals: list[Proposal] = []
     for group in poses:
         for radius in RADIUS * np.array(SIZES):
             sides = group.sides * radius / view.scale

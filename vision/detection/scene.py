@@ -18,6 +18,7 @@ FIRST_BATCH, LATER_BATCH = 40, 12
 CELLS = (0.1, 0.05)
 MARGIN = 0.45
 PROMISING = 0.75  # A further proposal is parsed if its match is this share of a found object's.
+MIRRORING = 1.0  # Nats, so that a symmetric shape is read the way round that it was taught.
 MOSTLY = 0.5
 INWARDS = 0.06  # In radii. An edge has two sides, so two objects that touch may each use it.
 CLAIM_RADIUS = 40
@@ -34,7 +35,7 @@ class Sought(NamedTuple):
     """The range of the longer side of an object's box, the most objects, and the score of a likely one."""
 
     sizes: tuple[float, float]
-    count: int
+    most: int
     threshold: float
 
 
@@ -51,12 +52,12 @@ def parse_scene(pyramid: Pyramid, poses: tuple[Poses, Poses], sought: Sought, pr
     objects: list[Candidate] = []
     likely: list[Candidate] = []
     while waiting:
-        progress(0.5 + 0.5 * len(likely) / sought.count, "Parsing the likely places")
+        progress(0.5 + 0.5 * len(likely) / sought.most, "Parsing the likely places")
         batch, waiting = distinct(waiting, LATER_BATCH if candidates else FIRST_BATCH)
         candidates += parallel_map(lambda proposal: _parsed(pyramid, proposal), batch)
-        objects, before = explain(candidates, sought.count), len(likely)
+        objects, before = explain(candidates, sought.most), len(likely)
         likely = [found for found in objects if found.score > sought.threshold]
-        if not before < len(likely) < sought.count:
+        if not before < len(likely) < sought.most:
             break
         waiting = _unexplained(waiting, likely)
     return objects
@@ -68,7 +69,7 @@ def explain(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
         return []
     inner = np.array([_just_inside(candidate.template, candidate.z) for candidate in candidates])
     scores, support = np.array([(candidate.score, max(candidate.cues.support, 0)) for candidate in candidates]).T
-    used, alive, objects = np.zeros(inner.shape, bool), np.ones(len(inner), bool), []
+    used, alive, objects = np.zeros(inner.shape, bool), np.ones(len(inner), bool), list[Candidate]()
     while alive.any() and len(objects) < count:
         left = np.where(alive, scores - support * used.mean(axis=1), -np.inf)
         best = int(left.argmax())
@@ -83,7 +84,7 @@ def _parsed(pyramid: Pyramid, proposal: Proposal) -> Candidate:
     view = pyramid.glance(proposal.z, RADIUS, MARGIN)
     z, bend = fit(view, proposal.template, proposal.z, CELLS)
     cues = measure(view, proposal.template, z, proposal.match, bend, math.sqrt(pyramid.original.lab.size / 3))
-    return Candidate(proposal.template, z, cues, cues.score)
+    return Candidate(proposal.template, z, cues, cues.score - MIRRORING * proposal.template.mirrored)
 
 
 def _unexplained(proposals: list[Proposal], objects: list[Candidate]) -> list[Proposal]:

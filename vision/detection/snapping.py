@@ -23,6 +23,7 @@ RARE = 2e-4
 BORDER, FLAT = 4.0, 0.1  # The price of a border between like pixels, and the share of it that any border pays.
 ROUNDS, STEPS = 2, 30
 CHANNELS = np.array([[1, 4, 4]], np.float32)
+FAINT = 100.0  # A squared change of colour that is too slight to move a point far.
 REACH = 24  # Points of the border that a match may lie from its guess.
 NEARBY = 5.0  # Pixels apart that count as much as a radian between directions.
 
@@ -35,16 +36,17 @@ def snap(pyramid: Pyramid, template: Template, z: np.ndarray) -> tuple[np.ndarra
         parse = view.from_photo(z)
         border = _traced(_figure(view, parse, template.slack), view.mask(parse))
         if border is not None:
-            border = border if template.mirrored else border[::-1]
+            border = border[:: -template.winding]
+            border = _sharpened(view, border)
             return view.to_photo(border), _matched(parse, border)
     return z, np.arange(POINTS)
 
 
-def _figure(view: View, z: np.ndarray, slack: np.ndarray) -> np.ndarray:
+def _figure(view: View, z: np.ndarray, slack: float) -> np.ndarray:
     """Colour pulls each pixel one way or the other, the parse holds it, and borders are cheap along edges."""
     mask = view.mask(z)
     depth = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)) / RADIUS
-    prior = PULL * np.minimum(depth, DEEPEST) / float(slack.mean()) + BIAS
+    prior = PULL * np.minimum(depth, DEEPEST) / slack + BIAS
     lab = view.lab.astype(np.float32)
     right, down = (cv2.transform(np.diff(lab, axis=axis) ** 2, CHANNELS) for axis in (1, 0))
     usual = right.mean() + down.mean() + 1
@@ -60,11 +62,22 @@ def _traced(figure: np.ndarray, parsed: np.ndarray) -> np.ndarray | None:
     """The border of the largest piece, unless that has little in common with the parse."""
     # Tracing a smoothed, enlarged copy takes the stairs out of the border.
     smooth = cv2.resize(cv2.GaussianBlur(figure * np.uint8(255), (3, 3), 0.6), None, fx=3, fy=3)
-    rings, _ = cv2.findContours((smooth > 100).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    rings, _ = cv2.findContours((smooth > 110).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     largest = max(rings, key=cv2.contourArea, default=None)
     if largest is None or not 0.5 * parsed.sum() < cv2.contourArea(largest) / 9 < 2 * parsed.sum():
         return None
     return resample((largest[:, 0] @ [1, 1j] - 1 - 1j) / 3, FINENESS * POINTS, True)
+
+
+def _sharpened(view: View, border: np.ndarray) -> np.ndarray:
+    """Each point moved, by less than two pixels, to the middle of the change of colour across it."""
+    across, offsets = 1j * tangents(border, True), np.arange(-2, 2.1, 0.5)[:, None]
+    places = (border + offsets * across).astype(np.complex64)
+    colours = cv2.remap(view.lab, places.real.copy(), places.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    change = cv2.transform(np.diff(colours.astype(np.float32), axis=0) ** 2, CHANNELS)
+    shift = (change * (offsets[1:] - 0.25)).sum(axis=0) / (change.sum(axis=0) + FAINT)
+    moved = border + shift * across
+    return (np.roll(moved, 1) + 2 * moved + np.roll(moved, -1)) / 4
 
 
 def _matched(z: np.ndarray, border: np.ndarray) -> np.ndarray:

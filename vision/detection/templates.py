@@ -35,7 +35,7 @@ class Template:
     parsed: np.ndarray  # The place of each point of the derivation.
     skeleton: Skeleton
     joints: np.ndarray  # The place of each point of the skeleton.
-    slack: np.ndarray  # How far, in radii, the outlines of like examples stray from each point.
+    slack: float  # How far, in radii, the outlines of like examples stray from it.
     landmarks: dict[str, float]
     mirrored: bool = False
 
@@ -50,9 +50,14 @@ class Template:
         turning = abs(np.angle(np.roll(ahead, 3) * np.roll(ahead, -3).conj())) + 0.05
         return turning / turning.sum()
 
+    @cached_property
+    def winding(self) -> int:
+        """1 if the outline runs from x towards y, and −1 if the other way, as a mirrored or hand-built one may."""
+        return 1 if np.vdot(self.z, np.roll(self.z, -1)).imag >= 0 else -1
+
     def normals(self, z: np.ndarray) -> np.ndarray:
         """Outwards from z, which is this template moved and bent."""
-        return tangents(z, self.closed) * (1j if self.mirrored else -1j)
+        return tangents(z, self.closed) * (-1j * self.winding)
 
     def mirror_image(self) -> "Template":
         """Point for point, so that a closed outline then runs the other way round."""
@@ -80,7 +85,8 @@ def tangents(z: np.ndarray, closed: bool) -> np.ndarray:
 
 def typical_templates(model: ShapeModel) -> list[Template]:
     """The most typical of each label first."""
-    count, ranked = max(SHAPES // len(model.labels), 1), []
+    count = max(SHAPES // len(model.labels), 1)
+    ranked: list[tuple[int, Template]] = []
     for index, label in enumerate(model.labels):
         parses_examples = label.learned_atlas and label.grammar.sampling != "vertices"
         ranked += enumerate((_from_examples if parses_examples else _from_derivations)(label, index, count))
@@ -101,19 +107,19 @@ def _from_examples(label: LabelModel, index: int, count: int) -> Iterator[Templa
 def _from_derivations(label: LabelModel, index: int, count: int) -> Iterator[Template]:
     """The grammar's choices as it would make them, with every midpoint at its mode."""
     grammar, rng = label.grammar, np.random.default_rng(0)
-    drawn = [(z, derivation) for z, derivation in (derive(grammar, rng, 0) for _ in range(DRAWS)) if z.std() > 0]
+    drawn = [derive(grammar, rng, 0) for _ in range(DRAWS)]
     shapes = [_evened(z, grammar.closed) for z, _ in drawn]
     for first, *_ in _neighbourhoods(np.array([z for z, _ in shapes]), count):
         (z, places), (corners, derivation) = shapes[first], drawn[first]
         parsed = places[: len(corners)]
         skeleton, joints = _skeleton(grammar, derivation, z, parsed)
-        yield Template(z, index, grammar, derivation, parsed, skeleton, joints, np.full(POINTS, USUAL_SLACK), {})
+        yield Template(z, index, grammar, derivation, parsed, skeleton, joints, USUAL_SLACK, {})
 
 
-def _slack(z: np.ndarray, examples: np.ndarray) -> np.ndarray:
+def _slack(z: np.ndarray, examples: np.ndarray) -> float:
     like = examples[np.argsort(abs(examples - z).mean(axis=1))[:LIKE_EXAMPLES]]
     squares = abs(z[:, None] - like[:, None]).min(axis=2) ** 2
-    return np.sqrt((squares.sum(axis=0) + USUAL_SLACK**2) / (len(like) + 1))
+    return float(np.sqrt((squares.sum(axis=0) + USUAL_SLACK**2) / (len(like) + 1)).mean())
 
 
 def _evened(corners: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
@@ -125,7 +131,7 @@ def _evened(corners: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
 def _neighbourhoods(examples: np.ndarray, count: int) -> list[np.ndarray]:
     """Small groups of like examples, each chosen to cover the most of what the earlier ones leave."""
     distance = np.sqrt((abs(examples[:, None] - examples) ** 2).mean(axis=2))
-    nearest, groups = np.full(len(examples), np.inf), []
+    nearest, groups = np.full(len(examples), np.inf), list[np.ndarray]()
     while len(groups) < count and nearest.max() > NEAR / 10:
         centre = np.minimum(distance, nearest).sum(axis=1).argmin()
         nearest = np.minimum(nearest, distance[centre])
