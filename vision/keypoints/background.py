@@ -45,14 +45,14 @@ def sample_descriptors(photos: Sequence[Sequence[View]], rng: np.random.Generato
 
 def decoy(greys: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:
     """A patchwork of turned pieces of the photographs: their stuff, without the arrangement that makes an object."""
-    height, width = greys[rng.integers(len(greys))].shape
+    height, width = greys[rng.choice(len(greys))].shape
     total, weight = np.zeros((2, height, width), np.float32)
     rows, columns = (_bands(side) for side in (height, width))
     for row in rows:
         for column in columns:
             window = np.outer(row, column)
             centre = complex(column.argmax(), row.argmax())
-            total += window * _piece(greys[rng.integers(len(greys))], centre, (width, height), rng)
+            total += window * _piece(greys[rng.choice(len(greys))], centre, (width, height), rng)
             weight += window
     return np.rint(total / weight).astype(np.uint8)
 

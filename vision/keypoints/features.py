@@ -175,7 +175,7 @@ def _marked(level: Level, points: np.ndarray) -> np.ndarray:
     """The sites nearest to those of the points (x, y, radius) whose size is within an octave of this level's."""
     fits = abs(np.log2(points[:, 2] / abs(level.step))) < 1
     places = np.rint((points[fits, :2] @ [1, 1j] - level.origin) / level.step)
-    marked = np.zeros(level.cells.shape[:2], bool)
-    rows, columns = marked.shape
+    rows, columns, _ = level.cells.shape
+    marked = np.zeros((rows, columns), bool)
     marked[places.imag.astype(int).clip(0, rows - 1), places.real.astype(int).clip(0, columns - 1)] = True
     return marked

@@ -44,7 +44,7 @@ def find(
             tick()
             found.append(_peaks(search.scores(view, descriptors)[0], view, index, aspect, sizes))
     read = functools.cache(model.lexicon.read)
-    findings = []
+    findings: list[Finding] = []
     for index in range(len(aspects) if views else 0):
         poses = itertools.islice(_separate(np.concatenate(peaks[index]), views), most)
         findings += _parsed(model, index, poses, read, _angle_prior(model, index, views))

@@ -19,7 +19,7 @@ NEGATIVES = 48
 LEAST_MEMBERS = 6.0  # An aspect after the first must be the best one for so many,
 LEAST_RISE = 0.45  # and raise the score by so many nats a photograph,
 EXPLAINED = 12.0  # counting no photograph for more than this.
-UNLIKE = 0.35  # Two groups are different aspects if they agree less than this share of how each agrees within.
+UNLIKE = 0.5  # Two groups are different aspects if they agree less than this share of how each agrees within.
 
 
 def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable[[float], None]) -> list[Alignment]:

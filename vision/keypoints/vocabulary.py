@@ -31,7 +31,7 @@ def triplet_vocabulary(corpus: Corpus, rng: np.random.Generator) -> list[Alignme
 
 
 def _draw_triplet(corpus: Corpus, rng: np.random.Generator) -> Draft | None:
-    photo = corpus.photos[rng.integers(len(corpus.photos))]
+    photo = corpus.photos[rng.choice(len(corpus.photos))]
     view = photo[0]
     levels, places = view.locate(view.sites)
     level = int(rng.integers(SEED_LEVELS))
