@@ -23,6 +23,7 @@ def make_celery(settings: Settings) -> Celery:
         broker_connection_max_retries=None,
         broker_connection_retry_on_startup=True,
         broker_channel_error_retry=True,
+        worker_cancel_long_running_tasks_on_connection_loss=True,  # None is acknowledged late; this ends a warning.
         worker_enable_remote_control=False,
         worker_prefetch_multiplier=1,
     )

@@ -77,9 +77,10 @@ class Postgres:
             return connection.execute(statement).statusmessage
 
     def new_database(self):
+        """The URL of an empty schema, which is much quicker to make and remove than a database."""
         name = f"test_{secrets.token_hex(6)}"
-        self.execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+        self.execute(f"CREATE SCHEMA {name}")
+        return f"{self.url('postgres')}?options=-csearch_path%3D{name}"
 
 
 class Redis:

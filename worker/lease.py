@@ -19,7 +19,7 @@ from app.tasks.task import Outcome
 from vision.errors import LimitError
 
 BEAT_SECONDS = 0.25
-STOP_SECONDS = 1.6
+STOP_SECONDS = 4
 MAX_HISTORY = 500
 MAX_RESULT = 512 << 20
 TOO_LARGE = f"the result is over the limit of {MAX_RESULT >> 20} MB; send less at a time"

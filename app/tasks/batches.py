@@ -20,8 +20,8 @@ from vision.keypoints.model import KeypointModel
 from vision.model import ShapeModel
 from vision.work import Checkpoint, Progress, portion
 
-STEP_SECONDS = 0.5
-STEPS_A_PIECE = 2
+STEP_SECONDS = 0.25  # Between two chances to cancel.
+PIECE_SECONDS = 1.0
 MAX_PIECES = 500
 ESTIMATED_FROM = 8
 KEYPOINT_SECONDS = 0.1
@@ -66,11 +66,11 @@ class Batch(Task):
         return self._each * self.items.count
 
     def pieces(self) -> list[Piece]:
-        return _cut(range(self.items.count), max(STEPS_A_PIECE * self._step, math.ceil(self.items.count / MAX_PIECES)))
+        return _cut(range(self.items.count), math.ceil(max(PIECE_SECONDS / self._each, self.items.count / MAX_PIECES)))
 
     def run(self, piece: Piece, progress: Progress, checkpoint: Checkpoint | None) -> bytes:
         """The piece's results, as a JSON list without its brackets."""
-        steps, written = _cut(piece, self._step), []
+        steps, written = _cut(piece, math.ceil(STEP_SECONDS / self._each)), []
         for at, step in enumerate(steps):
             within = portion(progress, at / len(steps), (at + 1) / len(steps))
             within(0, f"{step[0]:,} of {self.items.count:,} {self.items.kind}")
@@ -87,11 +87,6 @@ class Batch(Task):
     @functools.cached_property
     def _each(self) -> float:
         return max(self.seconds_each(), 1e-3)
-
-    @property
-    def _step(self) -> int:
-        """The items between two chances to cancel."""
-        return math.ceil(STEP_SECONDS / self._each)
 
 
 class Classify(Batch):

@@ -41,7 +41,7 @@ def test_keys_take_turns(local, monkeypatch):
 
 
 def ended_in_pieces(local, monkeypatch):
-    monkeypatch.setattr(batches, "STEP_SECONDS", 1e-6)
+    monkeypatch.setattr(batches, "PIECE_SECONDS", 1e-6)
     curves = [SQUARE | {"name": str(at)} for at in range(6)]
     url = local.http.post("/v1/grammars/hand/parse", json={"curves": curves}, headers=ASYNC).headers["location"]
     local.run_jobs()

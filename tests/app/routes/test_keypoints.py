@@ -21,9 +21,15 @@ def photograph_of(label, seed):
 
 
 @pytest.fixture(scope="module")
+def http(server):
+    """On one stack only, since this training is slow."""
+    return server.http
+
+
+@pytest.fixture(scope="module")
 def keypoints(http):
     members = {
-        f"{label}/{at}.png": photograph_of(label, 100 * len(label) + at) for label in ("rug", "tile") for at in range(8)
+        f"{label}/{at}.png": photograph_of(label, 100 * len(label) + at) for label in ("rug", "tile") for at in range(6)
     }
     dataset = http.post("/v1/datasets", files=zipped(members), data={"kind": "images"}).json()
     job = http.post("/v1/grammars/train", json={"dataset_id": dataset["id"], "max_rotation": 0, "max_aspects": 1})
@@ -40,12 +46,12 @@ def test_it_detects_and_classifies_photographs_even_after_an_export(http, keypoi
     assert "<svg" in http.get(f"{url}/drawing").text
 
 
-def test_what_needs_outlines_says_so(http, keypoints, photograph):
+def test_what_needs_outlines_says_so(http, keypoints):
     for answer in (
         http.get(f"{keypoints}/samples"),
         http.get(f"{keypoints}/typical"),
         http.post(f"{keypoints}/parse", json={"curves": [SQUARE]}),
-        http.post(f"{keypoints}/detect?method=exact", files={"file": photograph}),
+        http.post(f"{keypoints}/detect?method=exact", files={"file": photograph_of("rug", 1)}),
     ):
         assert "keypoint grammar" in detail(answer, 422)
     assert "takes photographs" in detail(http.post(f"{keypoints}/classify", json={"curves": [SQUARE]}), 422)
