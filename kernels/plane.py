@@ -44,10 +44,16 @@ class Antecedents(NamedTuple):
 
 
 @inlined
+def _divided(number: int, divisor: int) -> tuple[Any, Any]:
+    """divmod, in the unsigned 32 bits that divide fastest."""
+    quotient = np.int64(np.uint32(number) // np.uint32(divisor))
+    return quotient, number - quotient * divisor
+
+
+@inlined
 def _expected(rule: Placement, p: int, r: int) -> tuple[float, float, float]:
     """The commonest place for q, and the cost of each squared unit away from it."""
-    py, ry = p // rule.width, r // rule.width
-    px, rx = p - py * rule.width, r - ry * rule.width
+    (py, px), (ry, rx) = _divided(p, rule.width), _divided(r, rule.width)
     dx, dy = rx - px, ry - py
     long_x, long_y = abs(dx) + rule.stretch, abs(dy) + rule.stretch
     weight = 1 / (rule.spread * (long_x * long_x + long_y * long_y) + rule.floor)
@@ -87,8 +93,7 @@ def derive(rule: Placement, below: Antecedents, ids: np.ndarray, ceilings: np.nd
     """Lower each statement's cost by the rule, trying only the midpoints that could bring it under its ceiling."""
     points, lanes = rule.width * rule.height, np.empty(WIDTH, np.float32)
     for index in range(len(ids)):
-        p = np.int64(np.uint32(ids[index]) // np.uint32(points))
-        r = ids[index] - p * points
+        p, r = _divided(ids[index], points)
         budget = min(ceilings[index], costs[index]) - rule.cost - below.least_left[p] - below.least_right[r]
         if not budget >= 0:
             continue
@@ -125,8 +130,7 @@ def pass_contexts(
     """Lower the contexts of Y in lowered[0] and of Z in lowered[1], laid out as `below`, by the uses within `bound`."""
     points, of_left, of_right = rule.width * rule.height, lowered[0], lowered[1]
     for index in range(len(ids)):
-        p = np.int64(np.uint32(ids[index]) // np.uint32(points))
-        r = ids[index] - p * points
+        p, r = _divided(ids[index], points)
         above = contexts[index] + rule.cost
         budget = bound - above - below.least_left[p] - below.least_right[r]
         centre_x, centre_y, weight = _expected(rule, p, r)
@@ -145,8 +149,7 @@ def scatter(ids: np.ndarray, costs: np.ndarray, transposed: bool, table: np.ndar
     """Write statements into a flat table by their points, and lower the least of each row."""
     points = len(least)
     for index in range(len(ids)):
-        row = np.int64(np.uint32(ids[index]) // np.uint32(points))
-        column = ids[index] - row * points
+        row, column = _divided(ids[index], points)
         if transposed:
             row, column = column, row
         table[row * points + column] = costs[index]

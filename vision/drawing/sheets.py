@@ -30,7 +30,7 @@ def caption(content: str, at: complex, room: float, size: float = 12, **attribut
     """Centred text, shortened at its front to fit `room`, since names differ most at their ends."""
     letters = int(room / (LETTER_WIDTH * size))
     shown = content if len(content) <= letters else "…" + content[1 - letters :]
-    return svg.text(shown, x=at.real, y=at.imag, text_anchor="middle", font_size=size, **attributes)
+    return svg.text(shown, "text", x=at.real, y=at.imag, text_anchor="middle", font_size=size, **attributes)
 
 
 def line(z: np.ndarray, *, closed: bool = False, **attributes: str | float) -> str:
