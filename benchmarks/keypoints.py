@@ -132,7 +132,8 @@ def grammar(case: Case, data: Split) -> str:
 
     line = judged(score, data, started)
     on_object = f", keypoints on the object {np.mean(inside):.1%}" if inside else ""
-    return f"{line}{on_object}, by aspect {[chosen[name].tolist() for name in case.folders]}"
+    turned = ", learned at any angle" * bool(model.labels[0].max_rotation)
+    return f"{line}{on_object}{turned}, by aspect {[chosen[name].tolist() for name in case.folders]}"
 
 
 def bag_of_words(data: Split) -> str:
@@ -142,7 +143,8 @@ def bag_of_words(data: Split) -> str:
 
     def describe(file: ImageFile) -> np.ndarray:
         _, found = sift.detectAndCompute(np.array(Image.open(io.BytesIO(file.content))), None)
-        return np.zeros((1, 128), np.float32) if found is None else np.sqrt(found / found.sum(axis=1, keepdims=True))
+        found = found if found is not None and len(found) else np.ones((1, 128), np.float32)
+        return np.sqrt(found / found.sum(axis=1, keepdims=True).clip(1))
 
     described = [describe(file) for file in data.training + data.backgrounds]
     words = MiniBatchKMeans(WORDS, random_state=0).fit(np.concatenate(described))

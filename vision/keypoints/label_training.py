@@ -15,7 +15,8 @@ from vision.keypoints.features import views_of
 from vision.keypoints.fitting import Fitted, fit_aspect
 from vision.keypoints.model import Label
 from vision.keypoints.options import KeypointOptions
-from vision.keypoints.pursuit import EXPLAINED, MOST_NODES, POOL, POOL_NEGATIVES, pursue, responsibilities
+from vision.keypoints.proposals import MOST_NODES
+from vision.keypoints.pursuit import EXPLAINED, POOL, POOL_NEGATIVES, pursue, responsibilities
 from vision.keypoints.search import Pose
 from vision.keypoints.weighing import equal_error_accuracy
 from vision.keypoints.words import Lexicon
@@ -77,19 +78,18 @@ class _Learner:
         return Corpus(with_object, without, self.lesson.background, self.tick)
 
     def are_turned(self, upright: list[Alignment]) -> bool:
-        """Whether the best upright aspect explains far more once it may lie at any angle."""
-        explained = np.max([aspect.evidence[:POOL] for aspect in upright], axis=0).mean()
-        needed = 1.3 * explained + 1.5
-        if needed > EXPLAINED:
+        """Whether the best upright aspect alone, at any angle, explains far more than all of them did."""
+        best = max(upright, key=lambda aspect: aspect.evidence.sum())
+        if best.evidence.mean() > EXPLAINED:
             return False
         self.stage = "Trying other angles"
-        best = max(upright, key=lambda aspect: aspect.evidence.sum())
         corpus = self.corpus(180, POOL, POOL_NEGATIVES)
         # A draft knows the photographs that it must leave out by their views, so it is refitted to these.
         draft = refit(best.draft.places, best.poses[: len(corpus.photos)], best.membership[:POOL], corpus)
         (turned,) = align([draft], corpus)
         (turned,) = align([grow(turned.poses, turned.membership, corpus, MOST_NODES)], corpus)
-        return bool(turned.evidence.mean() > needed)
+        explained = np.max([aspect.evidence[:POOL] for aspect in upright], axis=0)
+        return bool(turned.evidence.mean() > 1.3 * explained.mean() + 1.5)
 
     def pursue(self, corpus: Corpus) -> list[Alignment]:
         def report(score: float) -> None:

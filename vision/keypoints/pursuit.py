@@ -6,13 +6,8 @@ import numpy as np
 from scipy.special import softmax
 
 from vision.keypoints.drafts import Alignment, Corpus, align, grow
-from vision.keypoints.search import Pose
-from vision.keypoints.vocabulary import triplet_vocabulary
+from vision.keypoints.proposals import MOST_NODES, best_proposal
 
-# Proposals race: each round keeps so many, and grows them to so many nodes.
-ROUNDS = ((8, 8), (6, 16), (4, 24), (2, 32), (2, 40))
-MOST_NODES = ROUNDS[-1][1]
-CENTRED_LEVELS = (2, 3, 4, 5)
 POOL = 40  # Proposals are made on this many of the worst explained photographs,
 POOL_NEGATIVES = 20
 NEGATIVES = 48
@@ -32,7 +27,7 @@ def pursue(corpus: Corpus, most: int, rng: np.random.Generator, report: Callable
     while not aspects or (len(aspects) < most and retries >= 0 and _may_rise(explained)):
         # After a failure, all the photographs are tried again: a better aspect may replace the earlier ones.
         pool = _worst_explained(explained * (not failed), rng)
-        proposal = _best_proposal(corpus.subset(pool, POOL_NEGATIVES), explained[pool], rng)
+        proposal = best_proposal(corpus.subset(pool, POOL_NEGATIVES), explained[pool], rng)
         (aspect,) = align([proposal.draft], whole)
         for _ in range(2):
             weights = responsibilities([*aspects, aspect])[-1] * aspect.membership
@@ -96,37 +91,8 @@ def _pruned(aspects: list[Alignment]) -> list[Alignment]:
 
 def _worst_explained(explained: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     order = np.argsort(explained, kind="stable")
-    return rng.permutation(order[: max(2 * len(order) // 5, int(2 * LEAST_MEMBERS))] if explained.any() else order)[
-        :POOL
-    ]
-
-
-def _best_proposal(pool: Corpus, explained: np.ndarray, rng: np.random.Generator) -> Alignment:
-    def best(proposals: list[Alignment], count: int) -> list[Alignment]:
-        return sorted(proposals, key=lambda proposal: -np.maximum(proposal.evidence, explained).sum())[:count]
-
-    proposals = triplet_vocabulary(pool, rng)
-    for index, (survivors, nodes) in enumerate(ROUNDS):
-        drafts = [grow(proposal.poses, proposal.membership, pool, nodes) for proposal in best(proposals, survivors)]
-        if index == 1:
-            evenly = np.ones(len(pool.photos))
-            drafts += [grow(_centred(pool, level), evenly, pool, 2 * nodes) for level in CENTRED_LEVELS]
-        if index >= 2:
-            (leader,) = best(proposals, 1)
-            drafts.append(
-                grow([pose.coarser(2 if index == 2 else 1) for pose in leader.poses], leader.membership, pool, nodes)
-            )
-        proposals = align(drafts, pool) if drafts else []
-    return best(proposals, 1)[0]
-
-
-def _centred(pool: Corpus, level: int) -> list[Pose]:
-    """Photographers tend to centre their subject, which aligns a class too varied for any one triplet to recur."""
-    poses = []
-    for view, *_ in pool.everything:
-        _, rows, columns = view.levels[level]
-        poses.append(Pose(view, level, complex(columns // 2 - 2, rows // 2 - 2), False))
-    return poses
+    worst = order[: max(2 * len(order) // 5, int(2 * LEAST_MEMBERS))] if explained.any() else order
+    return rng.permutation(worst)[:POOL]
 
 
 def _shared_out(aspects: list[Alignment], corpus: Corpus) -> list[Alignment]:

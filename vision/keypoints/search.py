@@ -11,9 +11,7 @@ from kernels.keypoints import SIDE, vote
 from vision.keypoints.background import Background
 from vision.keypoints.features import LEVEL_STEP, MARGIN, MIRROR, View
 
-# These two are in standard deviations of a node's response to the background.
-THRESHOLD = 0.0  # A node is missing unless it responds more than this.
-SLACK = 0.5  # The cost of a squared cell between a node and its place.
+SLACK = 0.5  # The cost of a squared cell between a node and its place, in deviations of its gain on the background.
 # Nearby keypoints of one photograph are alike, by this correlation, which fades over so many cells. Without it, a
 # patch of stripes would outvote any object.
 KINSHIP, KINSHIP_RANGE = 0.4, 6.0
@@ -36,7 +34,7 @@ class Constellation(NamedTuple):
         spreads = np.sqrt(means**2 @ background.variances) + 1e-9
         norm = np.linalg.norm(spreads)
         filters = means / norm @ background.whitener.T
-        return cls(places, filters, -filters @ background.mean - THRESHOLD * spreads / norm, spreads / norm)
+        return cls(places, filters, -filters @ background.mean, spreads / norm)
 
 
 @functools.lru_cache(maxsize=256)
