@@ -1,6 +1,6 @@
 """Accuracy, calibration and speed of classification, beside Fourier + SVM and OpenCV's shape contexts.
 
-    python benchmarks/classification.py                 the first fold of each set, and every fourth test curve
+    python benchmarks/classification.py                 the first fold of each set, on at most 200 test curves
     python benchmarks/classification.py --full          every fold and curve
     pip install --target /tmp/peers --no-deps opencv-contrib-python-headless
     PYTHONPATH=/tmp/peers python benchmarks/classification.py --sets swedish-3 --shape-contexts 60
@@ -23,12 +23,13 @@ from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
 from vision.classification.classify import classify
+from vision.classification.copies import traced
 from vision.curves.curve import Curve, as_pairs
 from vision.curves.preparation import resample
-from vision.detection.views import filled
 from vision.learning.training import train
 from vision.warm_up import warm_up
 
+QUICK_CURVES = 200
 # The file, the training curves of each label, and the folds.
 SETS = {
     "swedish": ("swedish", 25, 3),
@@ -70,7 +71,7 @@ def compare(name, curves, options):
     runs, answers = defaultdict(list), []
     for fold in range(folds if options.full else 1):
         known, test = split(curves, shots, fold)
-        test = test if options.full else test[::4]
+        test = test if options.full else test[:QUICK_CURVES]
         model, training = timed(train, known)
         methods = {
             "Shapegram": (namer(model), training, test),
@@ -95,12 +96,6 @@ def compare(name, curves, options):
     print(f"  mean confidence {100 * np.mean(confidence):.1f}%, AUC of confidence for right against wrong {auc:.3f}")
 
 
-def traced(z, side):
-    z = z - complex(z.real.min(), z.imag.min())
-    mask = filled(z * side / as_pairs(z).max() + 2 + 2j, (side + 5, side + 5)).astype(np.uint8)
-    return max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0], key=len)[:, 0] @ [1, 1j]
-
-
 def digitisers(known, test):
     """Train on curves as they are, and test on them as other people would have given them."""
     rng = np.random.default_rng(0)
@@ -110,8 +105,8 @@ def digitisers(known, test):
         "mirrored": np.conj,
         "100 points": lambda z: resample(z, 100, True),
         "40 points": lambda z: resample(z, 40, True),
-        "traced at 200 px": lambda z: traced(z, 200),
-        "traced at 80 px": lambda z: traced(z, 80),
+        "traced at 200 px": lambda z: traced(z, 200, True),
+        "traced at 80 px": lambda z: traced(z, 80, True),
     }
     ours, peer = namer(train(known)), fourier_svm(known)
     given = ours(test)
@@ -151,7 +146,7 @@ def main():
         compare(name, curves, options)
         if name == "swedish":
             known, test = split(curves, SETS[name][1], 0)
-            test = test if options.full else test[::4]
+            test = test if options.full else test[:QUICK_CURVES]
             digitisers(known, test)
             novelty(known, test, 5 if options.full else 1)
 

@@ -10,8 +10,8 @@ from sklearn.svm import SVC
 from vision.curves.curve import as_pairs
 from vision.curves.preparation import canonical
 
-HARMONICS = 20
-SVM_GRID = {"svc__C": [1, 10, 100], "svc__gamma": [0.003, 0.01, 0.03]}
+HARMONICS = 100
+SVM_GRID = {"svc__C": [10, 100], "svc__kernel": ["linear", "rbf"]}
 CONTEXT_POINTS = 100
 
 
@@ -21,8 +21,8 @@ def magnitudes(curve):
 
 
 def fourier_svm(train):
-    """Fourier magnitudes and an RBF SVM, tuned by three-fold cross-validation."""
-    search = GridSearchCV(make_pipeline(StandardScaler(), SVC()), SVM_GRID, cv=3)
+    """Fourier magnitudes and an SVM, tuned by three-fold cross-validation."""
+    search = GridSearchCV(make_pipeline(StandardScaler(with_std=False), SVC()), SVM_GRID, cv=3)
     search.fit([*map(magnitudes, train)], [curve.label for curve in train])
     return lambda curves: search.predict([*map(magnitudes, curves)])
 

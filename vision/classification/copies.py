@@ -6,10 +6,10 @@ import numpy as np
 from vision.classification.examples import Examples
 from vision.curves.curve import as_pairs
 from vision.curves.preparation import Outline, resample
+from vision.detection.views import filled
 
 VERTICES = (40, 200)
 PIXELS = (70, 300)
-SUBPIXEL_BITS = 4
 
 
 def natural_bend(examples: Examples) -> float:
@@ -34,16 +34,17 @@ def as_polygon(outline: Outline, rng: np.random.Generator) -> np.ndarray:
 
 
 def as_pixels(outline: Outline, rng: np.random.Generator) -> np.ndarray:
-    """The curve traced from a small picture."""
-    side = _log_uniform(PIXELS, rng)
-    z = outline.z * np.exp(2j * np.pi * rng.random())
+    """The curve at any angle in a small picture."""
+    return traced(outline.z * np.exp(2j * np.pi * rng.random()), _log_uniform(PIXELS, rng), outline.closed)
+
+
+def traced(z: np.ndarray, side: int, closed: bool) -> np.ndarray:
+    """The pixels along a curve that is drawn `side` pixels across."""
     z = z - complex(z.real.min(), z.imag.min())
     z = z * side / as_pairs(z).max() + 2 + 2j
-    if not outline.closed:
+    if not closed:
         return resample(z, 2 * side, False).round()
-    corners = (as_pairs(z) * 2**SUBPIXEL_BITS).round().astype(np.int32)
-    mask = cv2.fillPoly(np.zeros((side + 5, side + 5), np.uint8), [corners], (1,), shift=SUBPIXEL_BITS)
-    borders, _ = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    borders, _ = cv2.findContours(filled(z, (side + 5, side + 5)), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     return max(borders, key=len)[::-1, 0] @ np.array([1, 1j])  # OpenCV traces from y towards x.
 
 
