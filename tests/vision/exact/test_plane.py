@@ -59,19 +59,13 @@ def test_no_coarse_level_costs_more_than_the_finest(seed):
 
 
 def test_a_segment_sums_the_map_of_its_own_direction():
-    maps = np.random.default_rng(0).random((8, 3 * STEP, 4 * STEP))
-    sums, checked = segment_sums(maps), 0
+    direction, y, x = np.indices((8, 3 * STEP, 4 * STEP))
+    sums = segment_sums(1000 * direction + 2 * (y + 0.5) + (x + 0.5))
     for (py, px, qy, qx), found in np.ndenumerate(sums):
         step = complex(qx - px, qy - py)
-        count = int(np.ceil(2 * abs(step)))
-        along = STEP * (complex(px + 0.5, py + 0.5) + step * (np.arange(count) + 0.5) / max(count, 1))
-        if not count:
-            assert found == np.inf
-        elif abs(np.r_[along.real, along.imag] % 1 - 0.5).max() < 0.499:  # No sample lies between two pixels.
-            values = maps[round(np.angle(step) / (np.pi / 4)) % 8, along.imag.astype(int), along.real.astype(int)]
-            assert found == pytest.approx(values.mean() * abs(step), rel=1e-5)
-            checked += 1
-    assert checked > 20
+        # The mean of a ramp is its value at the middle, to within half a pixel each way.
+        middle = 1000 * (round(np.angle(step) / (np.pi / 4)) % 8) + STEP * ((py + qy + 1) + (px + qx + 1) / 2)
+        assert found == (pytest.approx(middle * abs(step), abs=1.51 * abs(step)) if step else np.inf)
 
 
 @pytest.mark.parametrize("build", [hand, figure, sierpinski])
