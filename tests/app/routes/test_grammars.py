@@ -61,5 +61,6 @@ def test_training_that_cannot_work_is_refused_before_it_is_queued(http):
     assert "no dataset" in refusal(404, dataset_id="dataset_0")
     assert "dataset_id" in refusal(422)
     assert "ronds" in refusal(422, dataset_id=dataset, ronds=3)
+    assert refusal(422, dataset_id=dataset, seed=10**30)
     assert "kind=images" in refusal(422, dataset_id=dataset, background_dataset_id=dataset)
     assert "open" in refusal(422, dataset_id=upload(http, [SQUARE, SQUARE | {"closed": False}]))
