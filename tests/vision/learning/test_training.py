@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.vision.checkpoints import Crash, Memory
 from tests.vision.shapes import blob, in_mirror, wave
 from vision.classification.classify import classify
 from vision.curves.curve import Curve
@@ -117,20 +118,6 @@ def test_what_cannot_be_trained_is_refused_with_the_reason():
         train([])
     with pytest.raises(LimitError, match="the limit is 50,000"):
         train([blob(rng)], TrainingOptions(structure="all", segments=30, copies=3))
-
-
-class Crash(Exception):
-    pass
-
-
-class Memory:
-    state = None
-
-    def load(self):
-        return self.state
-
-    def save(self, state):
-        self.state = state
 
 
 def test_training_resumes_from_a_checkpoint_to_the_same_result(monkeypatch):
