@@ -10,7 +10,7 @@ from vision.curves.preparation import resample
 from vision.detection.options import DetectOptions
 from vision.detection.outlines import prediction_of, sizes_sought
 from vision.errors import LimitError
-from vision.exact.bernoulli import Edges, canny_edges, pixel_costs, scrambled, segment_sums, to_pixels
+from vision.exact.bernoulli import STEP, Edges, canny_edges, pixel_costs, scrambled, segment_sums, to_pixels
 from vision.exact.parts import Template, templates
 from vision.exact.scene import Found, Poses, SceneParser
 from vision.images.decoding import Photo
@@ -20,9 +20,10 @@ from vision.results import Prediction, Tree
 from vision.work import Progress, silent
 
 SEGMENTS_PER_POINT, MOST_SEGMENTS = 0.7, 22  # Of a shape, for each point along the grid's side.
-MAX_WORK = 2**37  # Parts of all templates, times the grid's side to the fifth power.
+MAX_WORK = 2**33  # Statements: the parts of all templates, times the grid's side to the fourth power.
 MARGIN = 8.0  # An object is as likely as not when it beats the same edges, scrambled, by this many nats.
 SPREAD = 4.0  # The nats that a chance score varies by.
+USUAL_GRID = 32  # On a finer one an outline takes more steps, and both grow in proportion.
 MOST_UNLIKELY = 3  # Each object takes a whole parse, so the search ends after this many that are probably nothing.
 
 
@@ -60,9 +61,9 @@ def _templates(model: ShapeModel, grid: int) -> dict[Template, int]:
         for either in (template, template.in_a_mirror())
     }
     parts = sum(len(template.parts) for template in label_of)
-    if parts * grid**5 > MAX_WORK:
+    if parts * grid**4 > MAX_WORK:
         raise LimitError(
-            f"grid is {grid}, and the limit for a grammar of this size is {int((MAX_WORK / parts) ** 0.2)}; "
+            f"grid is {grid}, and the limit for a grammar of this size is {int((MAX_WORK / parts) ** 0.25)}; "
             "use a smaller grid, a grammar of fewer labels, or the default method"
         )
     return label_of
@@ -71,11 +72,12 @@ def _templates(model: ShapeModel, grid: int) -> dict[Template, int]:
 def _with_odds(parser: SceneParser, edges: Edges) -> Iterator[tuple[Found, float]]:
     """Each object with its log-odds, judged against what its template finds by chance among edges like these."""
     chance: dict[Template, float] = {}
+    fineness = max(1, max(edges.mask.shape) / STEP / USUAL_GRID)
     for found in parser.objects(edges):
         if found.template not in chance:
             decoy = parser.best(segment_sums(pixel_costs(scrambled(edges)), parser.heartbeat), [found.template])
             chance[found.template] = decoy.score if decoy else 0
-        yield found, (found.score - chance[found.template] - MARGIN) / SPREAD
+        yield found, ((found.score - chance[found.template]) / fineness - MARGIN) / SPREAD
 
 
 def _prediction(model: ShapeModel, photo: Photo, edges: Edges, found: Found, label: int, odds: float) -> Prediction:
