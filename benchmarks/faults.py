@@ -14,9 +14,10 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
 
 import httpx
+import psutil
 from sqlalchemy import select, text
 
 from app.store.database import DATABASE_AWAY
@@ -81,15 +82,16 @@ class FaultRun:
         return running and self.deployment.worker_holding(running[0])
 
     def catch_a_worker(self):
-        """Start a job of a second or more, and give its id and the process that is in the middle of it."""
+        """A process that is in the middle of a new job. If that job ends unseen, another is started."""
         self.accepted.append(id := self.submit("hand/parse?resolution=3000", {"curves": [SQUARE] * 20}))
-        return id, eventually(lambda: self.holder(id), PATIENCE_SECONDS)
+        eventually(lambda: self.rows(jobs.c.id == id, jobs.c.status != "queued"), PATIENCE_SECONDS)
+        return self.holder(id) or self.catch_a_worker()
 
     def kill_a_worker(self):
-        self.catch_a_worker()[1].kill()
+        self.catch_a_worker().kill()
 
     def freeze_a_worker(self):
-        worker = self.catch_a_worker()[1]
+        worker = self.catch_a_worker()
         worker.suspend()
         try:
             time.sleep(self.deployment.settings["lease_seconds"] + 2)
@@ -121,7 +123,8 @@ class FaultRun:
 
         def failed():
             if worker := self.holder(self.poison):
-                worker.kill()
+                with suppress(psutil.NoSuchProcess):  # Its job stays "running" for a while after it dies.
+                    worker.kill()
             return self.rows(jobs.c.id == self.poison, jobs.c.finished_at.is_not(None))
 
         eventually(failed, PATIENCE_SECONDS)
