@@ -1,6 +1,6 @@
 """OpenFDCM and OpenCV's generalised Hough, given Shapegram's typical shapes and its range of sizes and angles.
 
-Each takes RGB pixels and returns (score, outline) pairs, best first. `GRID` is what `detection.py --tune` tries,
+Each takes RGB pixels and returns (score, outline) pairs, best first. `GRID` is what `--tune` tries,
 and the defaults are what it chose.
 """
 
@@ -42,10 +42,10 @@ class Chamfer(Peer):
     NAME = "OpenFDCM"
     GRID = (("side", (200, 320, 480)), ("tau", (1, 1.5, 2, 2.5)), ("turning", (2, 5, 15, 40)), ("lines", (3, 6, 12)))
 
-    side: int = 320
+    side: int = 200
     tau: float = 2
-    turning: float = 15
-    lines: int = 6
+    turning: float = 40
+    lines: int = 12
 
     def __call__(self, pixels):
         import openfdcm
@@ -85,11 +85,11 @@ class Hough(Peer):
         ("cell", (2, 3, 4)),
     )
 
-    favour: float = 0.2  # Votes are weighed by this power of the size, or small chance matches would always win.
-    side: int = 64
-    levels: int = 24
-    canny: int = 120
-    cell: float = 2
+    favour: float = 0.4  # Votes are weighed by this power of the size, or small chance matches would always win.
+    side: int = 96
+    levels: int = 12
+    canny: int = 240
+    cell: float = 3
 
     @cached_property
     def transforms(self):

@@ -7,6 +7,7 @@ import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
@@ -60,8 +61,7 @@ def decode_photo(content: bytes, name: str, max_side: int) -> Photo:
         shrink = max(max(width, height) / max_side, 1)
         size = max(round(image.width / shrink), 1), max(round(image.height / shrink), 1)
         drafted = image.draft(None, size)  # A JPEG then decodes straight to a half, a quarter or an eighth.
-        image.load()
-        small = _shrunk(image, drafted[1][2:] if drafted else image.size, size)
+        small = _shrunk(_loaded(image, content), drafted[1][2:] if drafted else image.size, size)
         orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     small.info = {}
     small.getexif()[ExifTags.Base.Orientation] = orientation
@@ -80,6 +80,19 @@ def _upright_size(image: Image.Image) -> tuple[int, int]:
     # Pillow turns a TIFF by itself, and gives its turned size from the start.
     turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
     return (image.height, image.width) if turned else image.size
+
+
+def _loaded(image: Image.Image, content: bytes) -> Image.Image:
+    if image.format != "WEBP" or image.width * image.height <= STRIP_PIXELS:
+        image.load()
+        return image
+    # Pillow's WebP decoder holds four copies of the pixels, and OpenCV's one.
+    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("its pixels cannot be decoded")
+    for row in pixels:
+        row[:, [0, 2]] = row[:, [2, 0]]
+    return Image.fromarray(pixels)
 
 
 def _too_large(name: str) -> LimitError:

@@ -96,6 +96,17 @@ def test_a_truncated_file_is_refused_by_name(kind):
         decode_photo(content[: len(content) // 2], "half-sent", 32)
 
 
+@pytest.mark.parametrize("mode", ["RGB", "RGBA"])
+def test_a_large_webp_decodes_as_a_small_one_does(mode, monkeypatch):
+    exif = Image.Exif()
+    exif[ExifTags.Base.Orientation] = 6
+    noise = np.random.default_rng(0).integers(0, 256, (64, 96, len(mode)), np.uint8)
+    content = saved(Image.fromarray(noise), "WEBP", lossless=True, exif=exif)
+    usual = decode_photo(content, "p", 48)
+    monkeypatch.setattr(decoding, "STRIP_PIXELS", 1000)
+    assert np.array_equal(decode_photo(content, "p", 48).pixels, usual.pixels)
+
+
 def test_what_is_no_picture_is_refused():
     with pytest.raises(InputError, match="notes is not a readable"):
         open_image(b"some text", "notes")
