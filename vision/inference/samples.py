@@ -1,10 +1,13 @@
 """New shapes drawn from a model, and each label's typical one."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kernels.outlines import untangle
 from vision.curves.curve import Curve, as_pairs
 from vision.errors import InputError, LimitError
+from vision.grammar.grammar import Grammar
 from vision.grammar.sampling import derive
 from vision.label_model import LabelModel
 from vision.model import ShapeModel
@@ -12,8 +15,7 @@ from vision.model import ShapeModel
 SIZE = 100.0  # The root mean square distance of a drawn shape's points from its centre.
 MAX_TOTAL_POINTS = 500_000
 TRIES = 6
-# A grammar draws its midpoints independently, so its exact draws are rougher than the curves it learned from.
-SPREAD = 0.82
+CORE_SPREAD = 1.15
 MOST_UNTANGLED_POINTS, MOST_CROSSINGS = 1000, 200
 
 
@@ -23,9 +25,10 @@ def draw_samples(
     """Each label in turn, or the one given. `raw` gives the grammar's exact draws, which may cross themselves."""
     labels = model.labels if label is None else [model.labels[model.label_index(label)]]
     rng, curves, points = np.random.default_rng(seed), [], 0
+    sources = [own.grammar if raw else _without_tails(own.grammar) for own in labels[:count]]
     for index in range(count):
-        own = labels[index % len(labels)]
-        curves.append(_curve(_draw(own, rng, raw), own, f"sample-{index + 1}"))
+        turn = index % len(labels)
+        curves.append(_curve(_draw(sources[turn], rng, raw), labels[turn], f"sample-{index + 1}"))
         points += len(curves[-1].points)
         if points > MAX_TOTAL_POINTS:
             raise LimitError(f"the samples pass the limit of {MAX_TOTAL_POINTS:,} points; ask for {index} or fewer")
@@ -37,11 +40,19 @@ def typical_shapes(model: ShapeModel) -> list[Curve]:
     return [_curve(label.atlas.typical, label, label.name or "typical", with_landmarks=True) for label in model.labels]
 
 
-def _draw(label: LabelModel, rng: np.random.Generator, raw: bool) -> np.ndarray:
+def _without_tails(grammar: Grammar) -> Grammar:
+    """Heavy tails are there to forgive damage. Drawn from, they would damage nearly every sample somewhere."""
+    if grammar.tail is None:
+        return grammar
+    rules = grammar.rules._replace(concentration=grammar.rules.concentration / CORE_SPREAD**2)
+    return replace(grammar, tail=None, rules=rules)
+
+
+def _draw(grammar: Grammar, rng: np.random.Generator, raw: bool) -> np.ndarray:
     """The least tangled of a few draws, untangled."""
-    grammar, best = label.grammar, None
+    best = None
     for _ in range(TRIES):
-        z, _ = derive(grammar, rng, 1 if raw else SPREAD)
+        z, _ = derive(grammar, rng)
         if len(z) < 2 + grammar.closed:
             continue
         if raw or len(z) > MOST_UNTANGLED_POINTS:

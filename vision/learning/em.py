@@ -63,9 +63,9 @@ def expect(grammar: Grammar, curves: Sequence[list[View]], progress: Progress = 
 
 
 def _maximise(grammar: Grammar, priors: Priors, expectation: Expectation, curve_count: int) -> Grammar:
-    """The M step. A mirror probability of 0 stays 0."""
+    """The M step. A label that shows no mirror images keeps its probability of one."""
     improved = priors.maximise(grammar, expectation.counts)
-    if not grammar.mirror[0]:
+    if priors.centre.mirror[0] <= RAREST_MIRROR:
         return improved
     return replace(improved, mirror=(float(np.clip(expectation.mirrored / curve_count, RAREST_MIRROR, 0.9)),))
 

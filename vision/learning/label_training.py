@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import orjson
 
-from vision.correspondence.building import Placed, Specimen, build_atlas
+from vision.correspondence.building import Placed, Specimen
 from vision.curves.curve import Curve
 from vision.curves.preparation import canonical
 from vision.curves.subsampling import sample_places
@@ -18,7 +18,8 @@ from vision.grammar.grammar import Grammar
 from vision.grammar.views import View, views_of
 from vision.label_model import LabelModel
 from vision.learning.bands import learned_bands
-from vision.learning.em import RAREST_MIRROR, em_rounds
+from vision.learning.em import em_rounds
+from vision.learning.handedness import atlas_and_mirror
 from vision.learning.held_out import cross_validate
 from vision.learning.options import TrainingOptions
 from vision.learning.parzen import with_parzen_midpoints
@@ -28,8 +29,6 @@ from vision.model import History
 from vision.structure.search import search_structure
 from vision.work import Checkpoint, Progress, portion, silent
 
-# How much better a mirror image must match to be taken for one.
-MIRROR_MARGINS = {"auto": 1.4, "yes": 1.0, "no": None}
 SETTLED = 0.002  # EM stops when a round gains less than this many nats a point.
 SEARCH_SECONDS_PER_CURVE, MOST_SEARCH_SECONDS = 2, 90
 SECONDS_BETWEEN_CHECKPOINTS = 2.0
@@ -41,9 +40,7 @@ def train_label(
     """A JSON part for `assemble`. The curves all have one label."""
     progress(0, "matching the outlines")
     specimens = [_specimen(curve) for curve in curves]
-    atlas, examples = build_atlas(specimens, MIRROR_MARGINS[options.mirror])
-    mirrored = float(np.mean([example.view.mirrored for example in examples]))
-    mirror = {"auto": max(mirrored, RAREST_MIRROR), "yes": 0.5, "no": 0.0}[options.mirror]
+    atlas, examples, mirror = atlas_and_mirror(specimens, options.mirror)
 
     def seed(without: Container[int] = ()) -> Grammar:
         first = first_grammar(atlas, examples, curves[0], options, without)

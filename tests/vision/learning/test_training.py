@@ -92,6 +92,12 @@ def test_the_data_decides_whether_handedness_matters():
     assert first["log_likelihood"] == pytest.approx(second["log_likelihood"], abs=0.5)
 
 
+def test_a_symmetric_label_keeps_its_left_and_right():
+    rng = np.random.default_rng(0)
+    curves = [blob(rng, lobes=(0, 0, 0.25)) for _ in range(30)]
+    assert not any(found["mirrored"] for found in parse(train(curves[:15]), curves[15:]))
+
+
 @pytest.mark.parametrize(("mirror", "expected"), [("yes", True), ("no", False)])
 def test_an_option_forces_it(mirror, expected):
     curve = blob(np.random.default_rng(0))
