@@ -4,7 +4,7 @@
 
 The data's `photos/` has a folder for each class, and `background/`. Alternate files train and test. Pictures are grey,
 with a longer side of 320, and backgrounds are cut to the class's proportions, which would otherwise give them away.
-Accuracy is at equal error. `--cases all` takes about ten minutes.
+Accuracy is at equal error. `--cases all` takes about a quarter of an hour.
 """
 
 import io
@@ -34,6 +34,8 @@ from vision.keypoints.weighing import equal_error_accuracy
 SIDE = 320
 WORDS = 300
 THREE = ("faces", "motorbikes", "airplanes")
+SMALL = ("rooster", "starfish", "chair")
+SPARSE: tuple[Detector, ...] = ("sift", "kadir-brady")
 
 
 class Case(NamedTuple):
@@ -46,14 +48,13 @@ class Case(NamedTuple):
 
 
 CASES = {
-    **{name: Case((name,)) for name in (*THREE, "rooster", "starfish", "chair")},
+    **{name: Case((name,)) for name in (*THREE, *SMALL)},
     "hybrid": Case(THREE),
     "turned": Case(("faces",), turn_tests=True),
     "trained-turned": Case(("faces",), turn_tests=True, turn_training=True),
     **{f"{name}-alone": Case((name,), backgrounds=False) for name in ("faces", "airplanes", "rooster")},
-    "rooster-sift": Case(("rooster",), detector="sift"),
-    "rooster-kadir-brady": Case(("rooster",), detector="kadir-brady"),
-    "labelled": Case(("rooster", "starfish", "chair"), labelled=True),
+    **{f"{name}-{kind}": Case((name,), detector=kind) for name in SMALL for kind in SPARSE},
+    "labelled": Case(SMALL, labelled=True),
 }
 
 
