@@ -18,12 +18,13 @@ from vision.examples.outlines import example_curves
 from vision.grammar.chart import Parser
 from vision.grammar.midpoints import log_normaliser
 from vision.grammar.triangles import log_jacobian, shape_of
-from vision.grammar.views import charts_of
+from vision.grammar.views import best_score
 from vision.learning.initial import with_midpoints
 from vision.learning.options import TrainingOptions
 from vision.learning.training import train
 
 POINTS = 64
+BATCH = 25
 
 
 @numba.njit
@@ -96,10 +97,13 @@ def speeds():
         "heavy tails": Parser(replace(grammar, tail=3.0)),
         "8 midpoints a rule": Parser(with_midpoints(grammar, 8, np.random.default_rng(0))),
     }
+    batch = np.array([[canonical(curve).resampled(POINTS)] for curve in curves[:BATCH]])
     for name, parser in parsers.items():
         layout = parser.layout(POINTS)
         for kind, summed in ("inside", True), ("Viterbi", False):
-            seconds = least_seconds(lambda p=parser, s=summed: p.chart(z, summed=s), 20, 15)
+            seconds = (
+                least_seconds(lambda p=parser, s=summed: p.score_views(batch, np.zeros(1), summed=s), 1, 15) / BATCH
+            )
             each, limit = 1e9 * seconds / layout.applications.sum(), 1e9 * load_limit(layout.size)
             print(f"{kind + ', ' + name:28}{seconds * 1e3:9.3f}{slow / seconds:12.0f}{each:16.3f}{limit:12.3f}")
 
@@ -111,11 +115,11 @@ def pruning(path, shots, step):
     changed = right_banded = right_exact = 0
     for curve in unknown:
         views, truth = labels[0].views(canonical(curve)), names.index(curve.label)
-        banded = np.array([charts_of(label.parser, views, summed=False)[0][0] for label in labels])
+        banded = np.array([best_score(label.parser, views)[0] for label in labels])
         # The exact chart is slow, so it is asked about the true label and its three nearest rivals.
         full = banded.copy()
         for index in {truth, *np.argsort(-banded)[:4]}:
-            full[index] = charts_of(exact[index], views, summed=False)[0][0]
+            full[index] = best_score(exact[index], views)[0]
         changed += full[truth] > banded[truth] + 1e-3
         right_banded, right_exact = right_banded + (banded.argmax() == truth), right_exact + (full.argmax() == truth)
     changed, right_banded, right_exact = 100 * np.array([changed, right_banded, right_exact]) / len(unknown)

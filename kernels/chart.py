@@ -22,20 +22,6 @@ NEGLIGIBLE = 1e-9
 PLAIN, WATSON, STUDENT = range(3)
 
 
-@brief_kernel
-def place_points(z: np.ndarray, index: np.ndarray, signal: Signal) -> float:
-    """Put z[index], centred and of unit size, into the signal. Gives the squared distance between z's ends."""
-    centre, size = 0j, 1e-300
-    for point in z:
-        centre += point * (1 / len(z))
-    for point in z:
-        size += (point - centre).real ** 2 + (point - centre).imag ** 2
-    for i in range(len(index)):
-        point = (z[index[i]] - centre) * (1 / np.sqrt(size))
-        signal.x[i], signal.y[i] = point.real, point.imag
-    return abs(z[-1] - z[0]) ** 2 / size + SMALLEST_SQUARE
-
-
 @inlined
 def _measure_triangles(signal: Signal, step: Any, closed: bool, start: int, run: Any, scratch: np.ndarray) -> None:
     """u and the log Jacobian of vision/grammar/triangles.py, for a run of splits. Every rule then shares them."""

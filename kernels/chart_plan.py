@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 IMPOSSIBLE = -1e30  # Finite, so that the difference of two impossible scores is not NaN.
+NO_PARSE = IMPOSSIBLE / 1e6  # A score below this has an impossible term in it.
 
 CELL = np.dtype(
     [

@@ -20,7 +20,7 @@ from vision.grammar.chart import LONGEST_COMPLETE, NoParse, Parser
 from vision.grammar.document import STRICT, Name, Share
 from vision.grammar.grammar import Grammar
 from vision.grammar.sampling import derive
-from vision.grammar.views import View, charts_of, views_of
+from vision.grammar.views import View, best_score, views_of
 
 STAND_IN_SAMPLES = 24
 ANCHORING_EXAMPLES = 16
@@ -90,7 +90,7 @@ class LabelModel:
 
     def score(self, outline: Outline) -> tuple[float, bool]:
         """The log probability of the outline with its best parse, and whether that is of its mirror image."""
-        score, view, _ = charts_of(self.parser, self.views(outline), summed=False)[0]
+        score, view = best_score(self.parser, self.views(outline))
         return score, view.mirrored
 
     def to_document(self) -> LabelDocument:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kernels import chart as kernels
-from kernels.chart_plan import IMPOSSIBLE, Scores, Signal
+from kernels.chart_plan import IMPOSSIBLE, NO_PARSE, Scores, Signal
 from vision.chart.plan import Layout
 from vision.work import Progress, silent
 
@@ -41,8 +41,7 @@ class Chart:
         progress: Progress = silent,
     ) -> None:
         self.layout, self._inputs = layout, (layout.plan, scores, signal)
-        block = _aligned(layout.size + layout.widest * kernels.SPLIT_FLOATS, np.empty)
-        self.entries, self._scratch = block[: layout.size], block[layout.size :]
+        self.entries, self._scratch = blank_chart(layout)
         for first, end in layout.batches:
             progress(first / len(layout.applications), "parsing")
             kernels.fill(*self._inputs, (first, end), summed, self.entries, self._scratch)
@@ -50,7 +49,7 @@ class Chart:
         self._top_entries = layout.whole_entries.take(self._top_symbols, axis=0)
         self._tops = np.empty(self._top_entries.shape)
         score = kernels.read_tops(self.entries, self._top_entries, log_priors, summed, self._tops)
-        self.score = score if score > IMPOSSIBLE / 1e6 else -np.inf
+        self.score = score if score > NO_PARSE else -np.inf
 
     def best_tree(self) -> tuple[int, np.ndarray]:
         """Which of the tops it has, and its nodes. Only for a Viterbi chart with a finite score."""
@@ -71,6 +70,12 @@ class Chart:
         np.add.at(sums[0], self._top_entries, self.top_shares().astype(np.float32))
         kernels.spread(*self._inputs, self.entries, self._scratch, sums)
         return Flow(*sums)
+
+
+def blank_chart(layout: Layout) -> tuple[np.ndarray, np.ndarray]:
+    """Room for the entries, and the kernels' scratch."""
+    block = _aligned(layout.size + layout.widest * kernels.SPLIT_FLOATS, np.empty)
+    return block[: layout.size], block[layout.size :]
 
 
 def _aligned(size: int, allocate: Callable[..., np.ndarray]) -> np.ndarray:

@@ -4,16 +4,16 @@ Likelihoods are densities under Kendall's measure on the shapes of n points. It 
 and grammar, so any two can be compared on the same points.
 """
 
-import math
 import threading
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 from cachetools import LRUCache, cached
 
-from kernels.chart import place_points
-from kernels.chart_plan import IMPOSSIBLE, Scores, Signal
-from vision.chart.chart import NATS_PER_BIT, SECONDS_PER_APPLICATION, Chart, bits
+from kernels.chart_plan import NO_PARSE, Scores, Signal
+from kernels.curve_charts import place_points, score_views
+from vision.chart.chart import NATS_PER_BIT, SECONDS_PER_APPLICATION, Chart, bits, blank_chart
 from vision.chart.plan import Layout, Skeleton, lay_out, longest_yields
 from vision.errors import InputError, LimitError
 from vision.grammar.grammar import RULE, Derivation, Grammar
@@ -39,6 +39,12 @@ class Counts(NamedTuple):
     starts: np.ndarray
 
 
+class Scored(NamedTuple):
+    scores: np.ndarray  # (curves, views), with the views' priors.
+    best_views: list[int]
+    derivations: list[Derivation]  # Of the best views, if they were traced.
+
+
 class Parser:
     """Parses complex points. With `banded`, a symbol is tried only on spans within its band, if that leaves a parse."""
 
@@ -62,37 +68,40 @@ class Parser:
         """An upper estimate of one pass over a curve."""
         return float(self.layout(points).applications.sum()) * SECONDS_PER_APPLICATION
 
-    def chart(self, z: np.ndarray, *, summed: bool) -> Chart:
+    def score_views(
+        self, z: np.ndarray, log_priors: np.ndarray, *, summed: bool = False, traced: bool = False
+    ) -> Scored:
+        """Score z[curve, view], by its best parse or, if `summed`, by all. Only a best parse can be `traced`."""
         z = np.ascontiguousarray(z, complex)
-        for banded in True, False:
-            layout = self.layout(len(z), banded=banded)
-            signal = Signal(NO_TOKENS, *np.empty((2, len(layout.point_index)), np.float32))
-            chord = place_points(z, layout.point_index, signal)
-            # Any point of a closed curve may be its start (§2.6.5). An open one's two ends are pinned.
-            log_priors = self._log_priors - math.log(len(z) if self._closed else chord)
-            chart = Chart(layout, self._scores, signal, (self._tops, log_priors), summed=summed)
-            if chart.score > -np.inf:
-                return chart
-        raise NoParse(
-            f"the grammar derives no curve of {len(z):,} points; ask for another resolution, "
-            "or give its segments lengthening rules such as X → X X"
-        )
+        for layout in self._layouts(z.shape[2]):
+            scores, chosen = np.zeros(z.shape[:2]) + log_priors, np.empty((len(z), 2), np.int64)
+            nodes = np.empty((len(z) * traced, 2 * layout.segments - 1, 5), np.int32)
+            tops = layout.whole.take(self._tops), layout.whole_entries.take(self._tops, axis=0), self._log_priors
+            memory = layout.point_index, _blank_signal(layout), *blank_chart(layout)
+            score_views(layout.plan, self._scores, tops, z, summed, memory, (scores, chosen, nodes))
+            if scores.min() > NO_PARSE:
+                break
+        return Scored(scores, chosen[:, 0].tolist(), list(map(self._derivation, chosen[:, 1].tolist(), nodes)))
 
     def log_likelihood(self, z: np.ndarray) -> float:
-        return self.chart(z, summed=True).score
+        return float(self.score_views(z[None, None], np.zeros(1), summed=True).scores[0, 0])
 
     def best(self, z: np.ndarray) -> tuple[float, Derivation]:
-        chart = self.chart(z, summed=False)
-        return chart.score, self.derivation(chart)
+        found = self.score_views(z[None, None], np.zeros(1), traced=True)
+        return float(found.scores[0, 0]), found.derivations[0]
 
-    def derivation(self, viterbi: Chart) -> Derivation:
-        top, nodes = viterbi.best_tree()
-        if self._closed:
-            return Derivation(int(nodes[0, RULE]) - len(self.grammar.rules.parent), nodes[1:])
-        return Derivation(top, nodes)
+    def inside(self, z: np.ndarray) -> Chart:
+        z = np.ascontiguousarray(z, complex)
+        for layout in self._layouts(len(z)):
+            signal = _blank_signal(layout)
+            log_priors = self._log_priors + place_points(z, layout.point_index, self._closed, signal)
+            chart = Chart(layout, self._scores, signal, (self._tops, log_priors), summed=True)
+            if chart.score > -np.inf:
+                break
+        return chart
 
     def counts(self, z: np.ndarray) -> Counts:
-        return self.counts_in(self.chart(z, summed=True))
+        return self.counts_in(self.inside(z))
 
     def counts_in(self, inside: Chart) -> Counts:
         flow, plan, rule_count = inside.flow(), inside.layout.plan, len(self.grammar.rules.parent)
@@ -107,13 +116,13 @@ class Parser:
         Their sum is the log probability of the curve with that symbol on that span. The outside weight is −inf
         where the span has a negligible share of the parses.
         """
-        chart = self.chart(z, summed=True)
+        chart = self.inside(z)
         plan, segments = chart.layout.plan, chart.layout.segments
         cells = plan.cells[plan.cells["symbol"] < len(self.grammar.symbols)]
         step = plan.steps[cells["step"]]
         cell, start = np.nonzero(np.arange(segments) < step["starts"][:, None])
         entry = cells["row"][cell] + start
-        possible = chart.entries[entry] > IMPOSSIBLE / 1e6
+        possible = chart.entries[entry] > NO_PARSE
         cell, start, entry = cell[possible], start[possible], entry[possible]
         inside, outside = np.full((2, len(self.grammar.symbols), segments + 1, segments), -np.inf)
         span = cells["symbol"][cell], step["length"][cell], start
@@ -121,6 +130,24 @@ class Parser:
         with np.errstate(divide="ignore"):
             outside[span] = np.log(chart.flow().posterior[entry]) + chart.score - inside[span]
         return inside, outside
+
+    def _layouts(self, points: int) -> Iterator[Layout]:
+        """The layouts to try until one has a parse. Asking for more is the error."""
+        yield self.layout(points)
+        yield self.layout(points, banded=False)
+        raise NoParse(
+            f"the grammar derives no curve of {points:,} points; ask for another resolution, "
+            "or give its segments lengthening rules such as X → X X"
+        )
+
+    def _derivation(self, top: int, nodes: np.ndarray) -> Derivation:
+        if self._closed:
+            return Derivation(int(nodes[0, RULE]) - len(self.grammar.rules.parent), nodes[1:])
+        return Derivation(top, nodes)
+
+
+def _blank_signal(layout: Layout) -> Signal:
+    return Signal(NO_TOKENS, *np.empty((2, len(layout.point_index)), np.float32))
 
 
 def _children(grammar: Grammar) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from vision.grammar.grammar import END, NONE, RULE, START, SYMBOL, Derivation, Grammar
+from kernels.trees import HIDDEN, TOP, find_parents
+from vision.grammar.grammar import NONE, Derivation, Grammar
 from vision.results import Tree
 
 ROOT = "S"
@@ -14,28 +15,16 @@ def as_tree(grammar: Grammar, derivation: Derivation, index_of: np.ndarray, *, b
 
     A closed curve's two halves hang from a root "S". What a lengthening rule X → X X adds is no part, and is left out.
     """
-    nodes = derivation.nodes
-    is_segment = grammar.lengthens[nodes[:, SYMBOL]] | (nodes[:, RULE] == NONE)
-    shown = np.ones(len(nodes), bool)
-    shown[1:] = nodes[1:, START] >= np.maximum.accumulate(nodes[:, END] * is_segment)[:-1]
-    symbols, _, starts, _, ends = nodes[shown].T
-    firsts, lasts = (
-        index_of.take(at, mode="wrap").tolist() for at in ((ends, starts) if backwards else (starts, ends))
-    )
-    whole, names = (lasts if backwards else firsts)[0], grammar.symbols
-    root: Tree = {"symbol": ROOT, "start": whole, "end": whole, "children": []}
-    path = [(np.inf, root["children"])]
-    for symbol, first, last, start, end in zip(
-        symbols.tolist(), firsts, lasts, starts.tolist(), ends.tolist(), strict=True
-    ):
-        while path[-1][0] <= start:
-            path.pop()
-        children: list[Tree] = []
-        siblings = path[-1][1]
-        siblings.insert(
-            0 if backwards else len(siblings),
-            {"symbol": names[symbol], "start": first, "end": last, "children": children},
-        )
-        if len(path) < MAX_DEPTH:
-            path.append((end, children))
-    return root if grammar.closed else root["children"][0]
+    symbols, rules, starts, _, ends = np.ascontiguousarray(derivation.nodes.T, np.int64)
+    parents = np.empty_like(symbols)
+    find_parents(starts, ends, grammar.lengthens[symbols] | (rules == NONE), MAX_DEPTH - 1, parents)
+    spans = index_of.take((ends, starts) if backwards else (starts, ends), mode="wrap")
+    shown, whole, names = np.flatnonzero(parents != HIDDEN), int(spans[int(backwards), 0]), grammar.symbols
+    trees: dict[int, Tree] = {TOP: {"symbol": ROOT, "start": whole, "end": whole, "children": []}}
+    columns = np.array([shown, parents[shown], symbols[shown], *spans[:, shown]]).tolist()
+    for node, parent, symbol, start, end in zip(*columns, strict=True):
+        tree = trees[node] = {"symbol": names[symbol], "start": start, "end": end, "children": []}
+        trees[parent]["children"].append(tree)
+    for tree in trees.values() if backwards else ():
+        tree["children"].reverse()
+    return trees[TOP if grammar.closed else 0]

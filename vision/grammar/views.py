@@ -1,13 +1,15 @@
 """The ways in which an outline can be shown to a grammar: as it is or in a mirror and, if open, from either end."""
 
 import math
+from collections.abc import Sequence
+from itertools import compress, groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from vision.chart.chart import Chart
 from vision.curves.preparation import Outline, mirrored
 from vision.grammar.chart import Parser
+from vision.grammar.grammar import Derivation
 
 
 class View(NamedTuple):
@@ -43,14 +45,40 @@ def views_of(outline: Outline, places: np.ndarray, *, mirrors: bool = True) -> l
     return views + [view._replace(z=mirrored(view.z, False), mirrored=True) for view in views if mirrors]
 
 
-def charts_of(parser: Parser, views: list[View], *, summed: bool) -> list[tuple[float, View, Chart]]:
-    """Each possible view with its chart and its score, prior included, best first. The grammar has one label."""
+class BestParse(NamedTuple):
+    score: float
+    view: View
+    derivation: Derivation
+    scores: list[tuple[float, View]]  # Of every possible view.
+
+
+def possible(parser: Parser, views: list[View]) -> tuple[list[View], tuple[float, ...]]:
+    """The views that a grammar of one label allows, and their log priors. Every score below includes these."""
+    priors = [view.log_prior(parser.grammar.mirror[0]) for view in views]
+    allowed = [prior > -math.inf for prior in priors]
+    return list(compress(views, allowed)), tuple(compress(priors, allowed))
+
+
+def best_score(parser: Parser, views: list[View]) -> tuple[float, View]:
+    views, priors = possible(parser, views)
+    scores, (best,), _ = parser.score_views(np.array([[view.z for view in views]]), np.array(priors))
+    return float(scores[0, best]), views[best]
+
+
+def best_parses(parser: Parser, curves: Sequence[list[View]]) -> list[BestParse]:
+    """Neighbours that have as many points, and the same views, are parsed in one call."""
     found = []
-    for view in views:
-        log_prior = view.log_prior(parser.grammar.mirror[0])
-        if log_prior > -math.inf:
-            chart = parser.chart(view.z, summed=summed)
-            found.append((chart.score + log_prior, view, chart))
-    # Rounded, so that a symmetric shape keeps its first view whatever the rounding errors.
-    best = max(score for score, _, _ in found)
-    return sorted(found, key=lambda entry: round(best - entry[0], 2))
+    for (_, priors), run in groupby((possible(parser, views) for views in curves), lambda c: (len(c[0][0].z), c[1])):
+        alike = [views for views, _ in run]
+        z = np.array([[view.z for view in views] for views in alike])
+        scores, best_views, derivations = parser.score_views(z, np.array(priors), traced=True)
+        for views, own, best, derivation in zip(alike, scores.tolist(), best_views, derivations, strict=True):
+            found.append(BestParse(own[best], views[best], derivation, list(zip(own, views, strict=True))))
+    return found
+
+
+def log_likelihoods(parser: Parser, views: Sequence[View]) -> np.ndarray:
+    """Of views of any curves, summed over their parses."""
+    runs = (np.array([[view.z] for view in run]) for _, run in groupby(views, lambda view: len(view.z)))
+    found = np.concatenate([parser.score_views(z, np.zeros(1), summed=True).scores[:, 0] for z in runs])
+    return found + [view.log_prior(parser.grammar.mirror[0]) for view in views]

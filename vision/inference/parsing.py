@@ -15,7 +15,7 @@ from vision.curves.subsampling import Sampling, sample_places
 from vision.grammar.chart import Parser
 from vision.grammar.document import MAX_RESOLUTION
 from vision.grammar.trees import as_tree
-from vision.grammar.views import charts_of, views_of
+from vision.grammar.views import best_parses, log_likelihoods, views_of
 from vision.inference.parts import ParsedCurve, part_scores
 from vision.label_model import LabelModel
 from vision.model import ShapeModel
@@ -52,7 +52,7 @@ def parse(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions | No
 
     def batch(indices: list[int]) -> list[Parse]:
         label, parser = model.labels[labels[indices[0]]], parsers[labels[indices[0]]]
-        found = [_best_parse(label, parser, outlines[index], chosen) for index in indices]
+        found = _parsed(label, parser, [outlines[index] for index in indices], chosen)
         answers = zip(indices, found, part_scores(label.grammar, found), strict=True)
         return [_answer(label, curves[index].name, own, parts, chosen.points) for index, own, parts in answers]
 
@@ -87,15 +87,21 @@ def _parser(label: LabelModel, options: ParseOptions) -> Parser:
     return Parser(label.grammar, banded=options.banded, flexibility=options.flexibility)
 
 
-def _best_parse(label: LabelModel, parser: Parser, outline: Outline, options: ParseOptions) -> ParsedCurve:
-    charts = charts_of(parser, views_of(outline, sample_places(outline, *_points(label, options))), summed=False)
-    best, view, _ = charts[0]
-    derivation = parser.derivation(charts[0][2])
-    rivals = [other for score, other, _ in charts if score > best - DECISIVE]
-    del charts  # At full resolution a chart is hundreds of megabytes.
-    likelihoods = [parser.log_likelihood(other.z) + other.log_prior(label.grammar.mirror[0]) for other in rivals]
-    index_of, backwards = outline.nearest_index(view.on_outline(view.places)), view.backwards != outline.backwards
-    return ParsedCurve(view, derivation, float(np.logaddexp.reduce(likelihoods)), index_of, backwards)
+def _parsed(label: LabelModel, parser: Parser, outlines: list[Outline], options: ParseOptions) -> list[ParsedCurve]:
+    found = best_parses(parser, [views_of(each, sample_places(each, *_points(label, options))) for each in outlines])
+    rivals = [[view for score, view in best.scores if score > best.score - DECISIVE] for best in found]
+    firsts = np.cumsum([0, *map(len, rivals[:-1])])
+    likelihoods = np.logaddexp.reduceat(log_likelihoods(parser, list(chain.from_iterable(rivals))), firsts)
+    return [
+        ParsedCurve(
+            view,
+            derivation,
+            likelihood,
+            view.outline.nearest_index(view.on_outline(view.places)),
+            view.backwards != view.outline.backwards,
+        )
+        for (_, view, derivation, _), likelihood in zip(found, likelihoods.tolist(), strict=True)
+    ]
 
 
 def _answer(label: LabelModel, name: str | None, found: ParsedCurve, parts: list[PartScore], count: int) -> Parse:

@@ -9,7 +9,7 @@ import numpy as np
 
 from vision.grammar.chart import Counts, Parser
 from vision.grammar.grammar import Grammar
-from vision.grammar.views import View, charts_of
+from vision.grammar.views import View, possible
 from vision.learning.priors import Priors
 from vision.work import Progress, parallel_map, silent
 
@@ -38,10 +38,12 @@ def _combined(first: Expectation, second: Expectation, weight: float = 1.0) -> E
 
 
 def _expect_one(parser: Parser, views: list[View]) -> Expectation:
-    charts = charts_of(parser, views, summed=True)
-    log_likelihood = float(np.logaddexp.reduce([score for score, _, _ in charts]))
+    views, log_priors = possible(parser, views)
+    charts = [parser.inside(view.z) for view in views]
+    scores = np.add(log_priors, [chart.score for chart in charts])
+    log_likelihood = float(np.logaddexp.reduce(scores))
     total = Expectation(Counts(0.0, *np.zeros((3, 1))), 0.0)
-    for score, view, chart in charts:
+    for score, view, chart in zip(scores, views, charts, strict=True):
         share = float(np.exp(score - log_likelihood))
         if share > NEGLIGIBLE_VIEW:
             total = _combined(total, Expectation(parser.counts_in(chart), view.mirrored), share)

@@ -10,7 +10,7 @@ import numpy as np
 
 from vision.grammar.chart import Parser
 from vision.grammar.grammar import Derivation, Grammar
-from vision.grammar.views import View, charts_of
+from vision.grammar.views import BestParse, View, best_parses
 from vision.work import Progress, parallel_map, portion
 
 FOLDS = 3
@@ -27,19 +27,18 @@ def cross_validate(
     `learn` gives a grammar with the same symbols from some curves, and is told the indices of those left out.
     """
 
-    def parsed(grammar: Grammar, some: list[list[View]], fraction: float) -> list[tuple[float, View, Derivation]]:
+    def parsed(grammar: Grammar, some: list[list[View]], fraction: float) -> list[BestParse]:
         parser = Parser(grammar)
 
-        def one(views: list[View]) -> tuple[float, View, Derivation]:
+        def one(views: list[View]) -> BestParse:
             progress(fraction, "checking on held-out curves")
-            score, view, chart = charts_of(parser, views, summed=False)[0]
-            return score, view, parser.derivation(chart)
+            return best_parses(parser, [views])[0]
 
         return parallel_map(one, some)
 
     # The folds are taught only each curve's best view, which halves their work.
     found = parsed(grammar, curves, 0)
-    taught = [view for _, view, _ in found][:: -(-len(curves) * (FOLDS - 1) // (FOLDS * MOST_TAUGHT))]
+    taught = [best.view for best in found][:: -(-len(curves) * (FOLDS - 1) // (FOLDS * MOST_TAUGHT))]
     folds = min(FOLDS, count)
     for fold in range(folds if folds > 1 else 0):
         # Runs of curves, as files tend to list like specimens together.
@@ -48,4 +47,4 @@ def cross_validate(
         others = [[view] for view in taught if view.outline not in unseen]
         own = learn(others, left_out, portion(progress, fold / folds, fold / folds))
         found[left_out.start : left_out.stop] = parsed(own, curves[left_out.start : left_out.stop], fold / folds)
-    return np.array([score for score, _, _ in found[:count]]), [derivation for _, _, derivation in found[:count]]
+    return np.array([best.score for best in found[:count]]), [best.derivation for best in found[:count]]

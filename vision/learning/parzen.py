@@ -12,7 +12,7 @@ from vision.grammar.chart import Parser
 from vision.grammar.document import MAX_CONCENTRATION
 from vision.grammar.grammar import NONE, RULE, START, Grammar
 from vision.grammar.triangles import midpoint_of, shape_of
-from vision.grammar.views import View, charts_of
+from vision.grammar.views import View, best_parses
 
 MOST_WINDOWS = 24
 
@@ -21,9 +21,7 @@ def with_parzen_midpoints(grammar: Grammar, curves: Sequence[list[View]]) -> Gra
     """Each rule keeps its own midpoint as one window among those of the curves' best parses."""
     parser, seen, shapes = Parser(grammar), [np.arange(len(grammar.modes))], [grammar.modes]
     is_part = ~grammar.lengthens[grammar.rules.parent]
-    for views in curves[:: -(-len(curves) // MOST_WINDOWS)]:
-        _, view, chart = charts_of(parser, views, summed=False)[0]
-        nodes = parser.derivation(chart).nodes
+    for _, view, (_, nodes), _ in best_parses(parser, curves[:: -(-len(curves) // MOST_WINDOWS)]):
         nodes = nodes[(nodes[:, RULE] != NONE) & is_part[nodes[:, RULE]]]
         seen.append(nodes[:, RULE])
         shapes.append(shape_of(*view.z[nodes[:, START:].T % len(view.z)]))

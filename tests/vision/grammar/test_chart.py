@@ -67,6 +67,22 @@ def test_bands_keep_exactly_the_parses_within_them(closed):
     check_against_enumeration(Parser(grammar, banded=False), z, parses)
 
 
+@pytest.mark.parametrize("closed", [False, True])
+def test_many_views_of_many_curves_match_enumeration(closed):
+    rng, log_priors = np.random.default_rng(7), np.log([0.2, 0.5, 0.3])
+    grammar = naive.random_grammar(rng, closed=closed)
+    z = np.array([[naive.random_points(rng, 4) for _ in log_priors] for _ in range(8)])
+    best = [[max(naive.all_parses(grammar, view), key=lambda parse: parse[0]) for view in views] for views in z]
+    expected = np.log([[parse[0] for parse in views] for views in best]) + log_priors
+
+    scores, best_views, derivations = Parser(grammar).score_views(z, log_priors, traced=True)
+    np.testing.assert_allclose(scores, expected, atol=1e-3)
+    assert best_views == expected.argmax(axis=1).tolist()
+    assert len(set(best_views)) > 1
+    for views, view, derivation in zip(best, best_views, derivations, strict=True):
+        assert (derivation.start, [tuple(node) for node in derivation.nodes.tolist()]) == tuple(views[view][1:])
+
+
 @pytest.mark.parametrize("count", [31, 32, 33, 70])
 def test_a_closed_curve_scores_the_same_from_any_start(count):
     rng = np.random.default_rng(count)
