@@ -1,30 +1,27 @@
 """Accuracy, calibration and speed of classification, beside Fourier + SVM and OpenCV's shape contexts.
 
-    python benchmarks/classification.py                 the first fold of each set, on at most 200 test curves
-    python benchmarks/classification.py --full          every fold and curve
+    python -m benchmarks.classification                 the first fold of each set, on at most 200 test curves
+    python -m benchmarks.classification --full          every fold and curve
     pip install --target /tmp/peers --no-deps opencv-contrib-python-headless
-    PYTHONPATH=/tmp/peers python benchmarks/classification.py --sets swedish-3 --shape-contexts 60
+    PYTHONPATH=/tmp/peers python -m benchmarks.classification --sets swedish-3 --shape-contexts 60
 
 A fold trains on a run of consecutive curves of each label, and tests on the rest. Times are CPU time a curve.
 """
 
-import argparse
-import gzip
-import json
 import time
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
 
 import cv2
 import numpy as np
-from classification_peers import fourier_svm, shape_contexts
 from sklearn.metrics import roc_auc_score
 from threadpoolctl import threadpool_limits
 
+from benchmarks import measuring
+from benchmarks.classification_peers import fourier_svm, shape_contexts
 from vision.classification.classify import classify
 from vision.classification.copies import traced
-from vision.curves.curve import Curve, as_pairs
+from vision.curves.curve import as_pairs
 from vision.curves.preparation import resample
 from vision.learning.training import train
 from vision.warm_up import warm_up
@@ -40,16 +37,8 @@ SETS = {
 }
 
 
-def read(path):
-    with gzip.open(path) as lines:
-        return [Curve(c["points"], c.get("closed", True), label=c["label"]) for c in map(json.loads, lines)]
-
-
 def split(curves, shots, fold):
-    seen, known, test = Counter(), [], []
-    for curve in curves:
-        (known if seen[curve.label] // shots == fold else test).append(curve)
-        seen[curve.label] += 1
+    known, test = measuring.split(curves, shots, fold)
     return known, [test[index] for index in np.random.default_rng(0).permutation(len(test))]
 
 
@@ -132,8 +121,7 @@ def novelty(known, test, rounds):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"))
+    parser = measuring.arguments(__doc__)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
     parser.add_argument("--full", action="store_true")
     parser.add_argument("--shape-contexts", type=int, default=0, metavar="CURVES", help="test curves for this peer")
@@ -142,7 +130,7 @@ def main():
     cv2.setNumThreads(1)
     warm_up()
     for name in options.sets:
-        curves = read(options.data / "outlines" / f"{SETS[name][0]}.jsonl.gz")
+        curves = measuring.read_outlines(options.data / "outlines" / f"{SETS[name][0]}.jsonl.gz")
         compare(name, curves, options)
         if name == "swedish":
             known, test = split(curves, SETS[name][1], 0)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from tests.vision.checkpoints import Crash, Memory
 from tests.vision.keypoints.scenes import backgrounds, encoded, photographs, scene
 from vision.detection.options import DetectOptions
 from vision.errors import InputError
@@ -12,20 +13,6 @@ from vision.keypoints.options import KeypointOptions
 from vision.keypoints.training import train_keypoints
 
 UPRIGHT = KeypointOptions(max_rotation=0)
-
-
-class Memory:
-    state = None
-
-    def load(self):
-        return self.state
-
-    def save(self, state):
-        self.state = state
-
-
-class CrashError(Exception):
-    pass
 
 
 def unseen(kind, seed=3000):
@@ -46,9 +33,9 @@ def test_labelled_folders_classify_without_backgrounds_and_resume_after_a_crash(
 
     def crash(fraction, message, log_likelihood=None):
         if message.endswith("elm"):
-            raise CrashError
+            raise Crash
 
-    with pytest.raises(CrashError):
+    with pytest.raises(Crash):
         train_keypoints(images, [], UPRIGHT, crash, memory)
     model = train_keypoints(images, [], UPRIGHT, lambda _, message, score=None: messages.append(message), memory)
 
