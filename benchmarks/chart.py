@@ -134,7 +134,7 @@ def main():
     parser.add_argument("--step", type=int, default=1, help="test every so many curves")
     options = parser.parse_args()
     speeds()
-    for name, shots in [("swedish", 25), ("mpeg7", 10)] if options.data.exists() else []:
+    for name, shots in [("swedish", 25), ("mpeg7", 10), ("hearts", 10)] if options.data.exists() else []:
         pruning(options.data / "outlines" / f"{name}.jsonl.gz", shots, options.step)
 
 

@@ -7,8 +7,9 @@ import numpy as np
 from vision.grammar.grammar import END, START, SYMBOL, Derivation, Grammar
 
 FEWEST_PARSES = 5
-MARGIN = 1 / 32
-DEVIATIONS = 14.0  # Over the root of the number of parses: fewer show less of the range.
+# Fewer parses show less of the range, so both parts of the margin grow.
+MARGIN, SURE_PARSES, MOST_DOUBT = 1 / 32, 25, 3
+DEVIATIONS = 14.0  # Over the root of the number of parses.
 
 
 def bands_around(scale: np.ndarray, lengthens: np.ndarray) -> np.ndarray:
@@ -33,7 +34,8 @@ def learned_bands(grammar: Grammar, derivations: Sequence[Derivation]) -> np.nda
         return grammar.bands
     mean = np.bincount(symbol, share, symbols) / np.maximum(count, 1)
     deviation = np.sqrt(np.bincount(symbol, (share - mean[symbol]) ** 2, symbols)[seen] / count[seen]).mean()
-    margin = MARGIN + DEVIATIONS * deviation / np.sqrt(np.clip(count, 1, 50))
+    doubt = np.clip(SURE_PARSES / len(derivations), 1, MOST_DOUBT)
+    margin = MARGIN * doubt + DEVIATIONS * deviation / np.sqrt(np.clip(count, 1, 50))
     # A symbol that makes itself must be able to start small.
     rules = grammar.rules
     least[rules.parent[(rules.left == rules.parent) | (rules.right == rules.parent)]] = 0
