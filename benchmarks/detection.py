@@ -7,6 +7,7 @@
 Times are medians from the JPEG's bytes to the outlines. SHAPEGRAM_THREADS sets the threads of all three.
 """
 
+import gc
 import io
 import json
 import time
@@ -26,6 +27,7 @@ from vision.detection.templates import typical_templates
 from vision.detection.views import filled
 from vision.images.decoding import decode_photo, upright_size
 from vision.learning.training import train
+from vision.work import thread_count
 
 SCENES = ("horses", "horses-in-grey", "horses-in-clutter", "bottles", "maples")
 TUNING_SCENES = ("horses", "horses-in-clutter", "bottles")
@@ -61,6 +63,7 @@ class Scene:
 
     def measure(self, find):
         find(self.images[0][0])
+        gc.freeze()  # As the service does.
         overlaps, best, ranked, seconds = [], [], [], []
         for content, objects in self.images:
             started = time.perf_counter()
@@ -140,6 +143,7 @@ def main():
     parser.add_argument("--peers", action="store_true")
     parser.add_argument("--tune", action="store_true", help="search the peers' settings")
     options = parser.parse_args()
+    cv2.setNumThreads(thread_count())
     if options.tune:
         scenes = [Scene(options.data, name, options.every) for name in TUNING_SCENES]
         for kind in Chamfer, Hough:
