@@ -1,5 +1,6 @@
 """What each client command does."""
 
+import gc
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -27,6 +28,7 @@ class Destination:
 @contextmanager
 def session(url: str, key: str | None, as_json: bool, output: Destination | None) -> Iterator["Actions"]:
     """Turns whatever goes wrong inside into a line of text and an exit code."""
+    gc.disable()  # A large answer is millions of objects without cycles, which collections would only walk.
     try:
         connection = Connection(url, key)
         with connection.http:
@@ -39,6 +41,8 @@ def session(url: str, key: str | None, as_json: bool, output: Destination | None
     except KeyboardInterrupt:
         display.note("Canceled.")
         raise typer.Exit(INTERRUPTED) from None
+    finally:
+        gc.enable()
 
 
 @dataclass(frozen=True)
@@ -100,11 +104,13 @@ class Actions:
         route = f"{_route(grammar)}/samples"
         if self.output:
             self._save(route, options | {"format": self.output.format})
+            if not self.as_json:
+                return
         answer = self._get(route, params=options)
         self._show(
             answer, ["Name", "Label", "Points"], ((c["name"], c["label"], len(c["points"])) for c in answer["curves"])
         )
-        if not self.output and not self.as_json:
+        if not self.as_json:
             display.note("Add --output samples.svg to see them, or --json for their points.")
 
     def detect(self, grammar: str, paths: list[Path], options: Settings) -> None:
@@ -170,7 +176,7 @@ def _as_json(value: str) -> Any:
 
 
 def _print_json(answer: dict[str, Any]) -> None:
-    typer.echo(json.dumps(answer))
+    typer.echo(json.dumps(answer).encode())
 
 
 def _detection_rows(result: dict[str, Any]) -> list[Sequence[object]]:

@@ -1,6 +1,5 @@
 """Requests and jobs, with the service's refusals as errors in its own words."""
 
-import json
 import time
 import uuid
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import httpx
+import orjson
 
 ATTEMPTS = 5
 LONGEST_PAUSE = 30
@@ -72,13 +72,13 @@ class Connection:
 
     def _follow(self, job: dict[str, Any], watch: Callable[[float, str], None]) -> dict[str, Any]:
         while job["status"] in UNFINISHED:
-            # If the stream breaks, the request below says why, or waits before it is opened again.
             with suppress(httpx.TransportError), self.http.stream("GET", f"jobs/{job['id']}/events") as events:
                 for line in events.iter_lines():
                     if line.startswith("data:"):
-                        progress = json.loads(line.removeprefix("data:"))["progress"]
-                        watch(progress["fraction"], progress["message"] or "Waiting for a worker")
-            job = self.request("GET", f"jobs/{job['id']}", prefer="wait=1").json()
+                        job = orjson.loads(line.removeprefix("data:"))
+                        watch(job["progress"]["fraction"], job["progress"]["message"] or "Waiting for a worker")
+            if job["status"] in UNFINISHED:  # The stream broke. This says why, or waits before it is opened again.
+                job = self.request("GET", f"jobs/{job['id']}", prefer="wait=1").json()
         return job
 
 

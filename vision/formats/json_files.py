@@ -6,6 +6,7 @@ from typing import Any
 from vision.errors import InputError
 from vision.formats import coco, geojson, labelme
 from vision.formats.escaping import read_details
+from vision.formats.json_points import lift_points
 from vision.formats.source import Source, malformed, numbered
 
 
@@ -19,7 +20,7 @@ def read(source: Source) -> None:
 
 def _documents(source: Source) -> list[Any]:
     try:
-        return [json.loads(source.text)]
+        return [_decoded(source.text)]
     except json.JSONDecodeError as error:
         if source.member.suffix not in (".jsonl", ".ndjson") and error.msg != "Extra data":
             raise InputError(f"line {error.lineno}, column {error.colno}: it is not valid JSON ({error.msg})") from None
@@ -27,8 +28,20 @@ def _documents(source: Source) -> list[Any]:
     for number, line in enumerate(source.text.split("\n"), 1):
         if line.strip():
             with source.specimen(f"line {number}"), malformed("JSON"):
-                documents.append(json.loads(line))
+                documents.append(_decoded(line))
     return documents
+
+
+def _decoded(text: str) -> Any:
+    def with_points(entry: dict[str, Any]) -> dict[str, Any]:
+        token = entry.get("points")
+        return entry | {"points": arrays.get(token, token)} if isinstance(token, str) else entry
+
+    rest, arrays = lift_points(text.encode())
+    try:
+        return json.loads(rest, object_hook=with_points)
+    except json.JSONDecodeError:
+        return json.loads(text)  # For the error's true line and column.
 
 
 def _items(document: Any) -> list[Any]:
@@ -65,5 +78,5 @@ def _read_item(source: Source, item: Any, name: str) -> None:
             raise InputError('it is not GeoJSON, COCO, LabelMe or a curve such as {"points": [[0, 0], [4, 0], [0, 3]]}')
 
 
-def _pairs(points: list[Any]) -> list[Any]:
-    return [(point["x"], point["y"]) for point in points] if points and isinstance(points[0], dict) else points
+def _pairs(points: Any) -> Any:
+    return [(point["x"], point["y"]) for point in points] if len(points) and isinstance(points[0], dict) else points
