@@ -93,7 +93,7 @@ class Source:
         aliases: Sequence[str] = (),
         verbatim: bool = False,
     ) -> None:
-        """Keeps a curve, or lists it as skipped. Its closing point is dropped unless it is `verbatim`."""
+        """Keeps a curve, or lists it as skipped. Its closing point and stray spaces go, unless it is `verbatim`."""
         with self.specimen(name or f"curve {len(self.found) + 1}"):
             points = Curve(points, closed=False).points
             if self.options.closed is not None:
@@ -102,6 +102,8 @@ class Source:
             closed = bool(closed) if gap is None else gap <= 1
             if closed and not verbatim and (points[0] == points[-1]).all():
                 points = points[:-1]
+            if label and not verbatim:
+                label = label.strip()
             if scale is not None and not 0 < scale < MAX_COORDINATE:
                 scale = None
             self.budget.spend(items=1, points=len(points))

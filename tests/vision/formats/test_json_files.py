@@ -67,7 +67,7 @@ def test_geojson_lists_holes_points_and_null_geometries():
 def test_labelme_points_become_landmarks_of_their_group():
     mask = base64.b64encode(saved(np.ones((4, 6), np.uint8))).decode()
     shapes = [
-        {"label": "leaf", "points": SQUARE, "group_id": 0},
+        {"label": "leaf ", "points": SQUARE, "group_id": 0},
         {"label": "tip", "points": [[4, 4]], "shape_type": "point", "group_id": 0},
         {"label": "dust", "points": [[9, 9]], "shape_type": "point", "group_id": None},
         {"label": "seed", "points": [[0, 0], [3, 4]], "shape_type": "circle"},
