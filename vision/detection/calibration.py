@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 PHOTO_SIDE = 800
 MAX_BACKGROUNDS = 200
 FALSE_ALARMS = 0.04  # The share of empty photographs in which something should reach a confidence of one half.
-MARGIN = 4.0  # How far that score lies above the best scores in random clutter.
+MARGIN = 4.3  # How far that score lies above the best scores in random clutter.
 CLUTTER_WORTH = 25  # In background photographs.
 GREATEST_DISCOUNT = 3.0  # Bare backgrounds say nothing of look-alikes, so they can lower the threshold only so far.
 

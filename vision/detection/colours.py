@@ -36,14 +36,14 @@ def histogram(bins: np.ndarray, mask: np.ndarray) -> np.ndarray:
     return (LIGHT_BLUR @ counts @ HUE_BLUR).ravel() / (counts.sum() + 1)
 
 
-def figure_map(bins: np.ndarray, mask: np.ndarray, ring: int) -> tuple[np.ndarray, float]:
-    """How like the mask's colours each pixel is (1), or like those within `ring` around it (−1), and how far the
+def figure_leaning(bins: np.ndarray, mask: np.ndarray, ring: int) -> tuple[np.ndarray, float]:
+    """How like the mask's colours each bin is (1), or like those within `ring` around it (−1), and how far the
     two sets of colours differ, from 0 to 1.
     """
     around = cv2.dilate(mask, np.ones((2 * ring + 1, 2 * ring + 1), np.uint8)) - mask
     figure, ground = histogram(bins, mask), histogram(bins, around)
     leaning = (figure - ground) / (figure + ground + np.float32(RARE))
-    return leaning.take(bins), float((figure - ground) @ leaning / 2)
+    return leaning, float((figure - ground) @ leaning / 2)
 
 
 def disunity(bins: np.ndarray, mask: np.ndarray, centre: complex) -> float:

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from kernels.edges import ORIENTATIONS
-from vision.detection.colours import disunity, figure_map
+from vision.detection.colours import disunity, figure_leaning
 from vision.detection.fitting import RING
 from vision.detection.templates import POINTS, Template, radius_of
 from vision.detection.views import View, plane_of, sampled
@@ -55,6 +55,13 @@ WEIGHTS = Cues(
 )
 
 
+def at_a_glance(view: View, template: Template, z: np.ndarray, match: float, image_side: float) -> Cues:
+    """The few cues by which rigid outlines are chosen for parsing."""
+    size, z = math.log(radius_of(z) / image_side), view.from_photo(z)
+    separation = figure_leaning(view.bins, view.mask(z), round(RING * radius_of(z)))[1] if template.closed else 0
+    return Cues(match=match, weakest=0, separation=separation, size=size)
+
+
 def measure(view: View, template: Template, z: np.ndarray, match: float, bend: float, image_side: float) -> Cues:
     size, z = math.log(radius_of(z) / image_side), view.from_photo(z)
     normals, radius = template.normals(z), radius_of(z)
@@ -73,8 +80,8 @@ def measure(view: View, template: Template, z: np.ndarray, match: float, bend: f
     if not template.closed:
         return cues
     mask = view.mask(z)
-    figure, separation = figure_map(view.bins, mask, round(RING * radius))
-    inside, outside = sampled(figure, z + SIDES * normals)
+    leaning, separation = figure_leaning(view.bins, mask, round(RING * radius))
+    inside, outside = sampled(leaning.take(view.bins), z + SIDES * normals)
     step = (inside - outside) / 2 * (outside != 0) @ template.corners  # The frame is no border.
     return cues._replace(step=float(step), separation=separation, disunity=disunity(view.bins, mask, z.mean()))
 

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from kernels.candidates import Field, best_parse
-from vision.detection.colours import figure_map
+from vision.detection.colours import figure_leaning
 from vision.detection.templates import POINTS, Template, points_at, radius_of
 from vision.detection.views import View
 
@@ -33,8 +33,8 @@ def fit(view: View, template: Template, z: np.ndarray, cells: Sequence[float]) -
 
 def _step(view: View, z: np.ndarray, radius: float) -> np.ndarray:
     """The direction in which the figure's colours give way to the ground's, and how fast."""
-    figure, _ = figure_map(view.bins, view.mask(z), round(RING * radius))
-    smooth, scale = cv2.GaussianBlur(figure, (5, 5), 1), -255 * STEP_WEIGHT / 8
+    leaning, _ = figure_leaning(view.bins, view.mask(z), round(RING * radius))
+    smooth, scale = cv2.GaussianBlur(leaning.take(view.bins), (5, 5), 1), -255 * STEP_WEIGHT / 8
     slopes = [cv2.Sobel(smooth, -1, 1, 0, scale=scale), cv2.Sobel(smooth, -1, 0, 1, scale=scale)]
     return cv2.merge(slopes).view(np.complex64)[..., 0]
 

@@ -85,7 +85,7 @@ def propose(view: View, poses: tuple[Poses, Poses], sizes: tuple[float, float]) 
 
 def distinct(proposals: list[Proposal], count: int) -> tuple[list[Proposal], list[Proposal]]:
     """The first `count` that are no near copy of an earlier one, and the rest that are no near copy of those."""
-    marks = np.array([proposal.z[:: POINTS // 8] for proposal in proposals])
+    marks = np.array([proposal.z[:: POINTS // 8] for proposal in proposals], np.complex64)
     alive, kept = np.ones(len(marks), bool), list[Proposal]()
     while len(kept) < count and alive.any():
         best = alive.argmax()

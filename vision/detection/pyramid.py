@@ -33,6 +33,11 @@ class Pyramid:
         levels = parallel_map(lambda level: View.of(labs[level], scales[level]), range(count))
         return cls(View(lab, np.empty(0, np.uint8), 1.0, -HALF), levels)
 
+    @property
+    def side(self) -> float:
+        """The root of the photograph's area."""
+        return math.sqrt(self.original.lab.size / 3)
+
     def glance(self, z: np.ndarray, radius: float, margin: float) -> View:
         """The surroundings of an outline, cut from the level in which its radius is nearest to `radius`."""
         wanted = radius / radius_of(z)

@@ -1,27 +1,35 @@
-"""Scene parsing (§4.2.2): propose, parse and score, then take objects in turn so that no evidence counts twice."""
+"""Scene parsing (§4.2.2): propose, screen and parse, then take objects in turn so that no evidence counts twice."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from vision.detection.cues import Cues, measure
+from vision.detection.cues import Cues, at_a_glance, measure
 from vision.detection.fitting import fit
 from vision.detection.proposals import RADIUS, Poses, Proposal, distinct, propose
 from vision.detection.pyramid import Pyramid
-from vision.detection.templates import Template, radius_of
-from vision.detection.views import filled, sampled
+from vision.detection.templates import POINTS, Template, radius_of
+from vision.detection.views import View, filled, sampled
 from vision.work import Progress, parallel_map
 
-FIRST_BATCH, LATER_BATCH = 40, 12
+FIRST_SCREENED, LATER_SCREENED = 72, 24
+PARSED, PARSED_IF_OPEN = 12, 40  # In a batch. An open curve has no colours to be screened by.
 CELLS = (0.1, 0.05)
 MARGIN = 0.45
-PROMISING = 0.75  # A further proposal is parsed if its match is this share of a found object's.
+PROMISING = 0.75  # A further proposal is screened if its match is this share of a found object's.
 MIRRORING = 1.0  # Nats, so that a symmetric shape is read the way round that it was taught.
 MOSTLY = 0.5
 INWARDS = 0.06  # In radii. An edge has two sides, so two objects that touch may each use it.
 CLAIM_RADIUS = 40
+
+
+class Lead(NamedTuple):
+    proposal: Proposal
+    view: View
+    promise: float  # The part of its score that needs no parse.
 
 
 class Candidate(NamedTuple):
@@ -48,18 +56,32 @@ def parse_scene(pyramid: Pyramid, poses: tuple[Poses, Poses], sought: Sought, pr
 
     found = parallel_map(proposed, range(len(pyramid.levels)))
     waiting = sorted((proposal for level in found for proposal in level), key=lambda proposal: -proposal.match)
+    size = PARSED if poses[0].templates[0].closed else PARSED_IF_OPEN
+    leads: list[Lead] = []
     candidates: list[Candidate] = []
     objects: list[Candidate] = []
     likely: list[Candidate] = []
-    while waiting:
+    gain = -math.inf  # The most that a parse has added to a promise.
+    while waiting or leads:
         progress(0.5 + 0.5 * len(likely) / sought.most, "Parsing the likely places")
-        batch, waiting = distinct(waiting, LATER_BATCH if candidates else FIRST_BATCH)
-        candidates += parallel_map(lambda proposal: _parsed(pyramid, proposal), batch)
+        fresh, waiting = distinct(waiting, LATER_SCREENED if candidates else FIRST_SCREENED)
+        leads += [_screened(pyramid, proposal) for proposal in fresh]
+        leads = sorted(
+            (lead for lead in leads if not candidates or lead.promise + gain > sought.threshold),
+            key=lambda lead: -lead.promise,
+        )
+        batch, leads = leads[:size], leads[size:]
+        parsed = parallel_map(lambda lead: _parsed(pyramid, lead), batch)
+        gain = max([gain, *(found.score - lead.promise for found, lead in zip(parsed, batch, strict=True))])
+        candidates += parsed
         objects, before = explain(candidates, sought.most), len(likely)
         likely = [found for found in objects if found.score > sought.threshold]
         if not before < len(likely) < sought.most:
             break
-        waiting = _unexplained(waiting, likely)
+        least = PROMISING * min(found.cues.match for found in likely)
+        waiting = [proposal for proposal in waiting if proposal.match > least]
+        waiting = list(itertools.compress(waiting, _unexplained(waiting, likely)))
+        leads = list(itertools.compress(leads, _unexplained([lead.proposal for lead in leads], likely)))
     return objects
 
 
@@ -80,21 +102,21 @@ def explain(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     return objects
 
 
-def _parsed(pyramid: Pyramid, proposal: Proposal) -> Candidate:
+def _screened(pyramid: Pyramid, proposal: Proposal) -> Lead:
     view = pyramid.glance(proposal.z, RADIUS, MARGIN)
-    z, bend = fit(view, proposal.template, proposal.z, CELLS)
-    cues = measure(view, proposal.template, z, proposal.match, bend, math.sqrt(pyramid.original.lab.size / 3))
-    return Candidate(proposal.template, z, cues, cues.score - MIRRORING * proposal.template.mirrored)
+    return Lead(proposal, view, at_a_glance(view, proposal.template, proposal.z, proposal.match, pyramid.side).score)
 
 
-def _unexplained(proposals: list[Proposal], objects: list[Candidate]) -> list[Proposal]:
-    least = PROMISING * min(found.cues.match for found in objects)
-    proposals = [proposal for proposal in proposals if proposal.match > least]
-    if not proposals:
-        return []
-    points = np.array([proposal.z[::4] for proposal in proposals])
-    used = np.any([_claims(found, points) for found in objects], axis=0).mean(axis=1)
-    return [proposal for proposal, share in zip(proposals, used, strict=True) if share < MOSTLY / 2]
+def _parsed(pyramid: Pyramid, lead: Lead) -> Candidate:
+    (template, rigid, match), view, _ = lead
+    z, bend = fit(view, template, rigid, CELLS)
+    cues = measure(view, template, z, match, bend, pyramid.side)
+    return Candidate(template, z, cues, cues.score - MIRRORING * template.mirrored)
+
+
+def _unexplained(proposals: list[Proposal], objects: list[Candidate]) -> np.ndarray:
+    points = np.array([proposal.z[::4] for proposal in proposals]).reshape(-1, POINTS // 4)
+    return np.any([_claims(found, points) for found in objects], axis=0).mean(axis=1) < MOSTLY / 2
 
 
 def _just_inside(template: Template, z: np.ndarray) -> np.ndarray:

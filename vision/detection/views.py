@@ -45,7 +45,7 @@ class View:
         """The part within `margin` of its own pixels of the box of some points of the photograph."""
         rows, columns = _box(self.from_photo(z), margin, self.lab.shape)
         corner = self.corner + complex(columns.start, rows.start) / self.scale
-        return View(self.lab[rows, columns], self.edges[:, rows, columns].copy(), self.scale, corner)
+        return View(self.lab[rows, columns], self.edges[:, rows, columns], self.scale, corner)
 
     def close_up(self, z: np.ndarray, margin: float, scale: float) -> "View":
         """As `around`, but seen afresh at another scale."""
