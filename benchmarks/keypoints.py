@@ -1,6 +1,6 @@
 """Keypoint grammars on Caltech-101, beside a bag of SIFT words with an SVM on the same split.
 
-    python -m benchmarks.keypoints [--cases faces rooster] [--size 250] [--no-peer] [--data ../shared/data]
+    python -m benchmarks.keypoints [--cases faces rooster] [--size 250] [--no-peer] [--data FOLDER]
 
 The data's `photos/` has a folder for each class, and `background/`. Alternate files train and test. Pictures are grey,
 with a longer side of 320, and backgrounds are cut to the class's proportions, which would otherwise give them away.

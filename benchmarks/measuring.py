@@ -13,7 +13,7 @@ from vision.curves.curve import Curve
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--data", type=Path, default=Path("../shared/data"), help="the folder of public data")
+    parser.add_argument("--data", type=Path, default=Path("data"), help="the folder of public data")
     return parser
 
 

@@ -1,6 +1,6 @@
 """How long files take to read, and how that grows with their size.
 
-    python -m benchmarks.reading [--megabytes 2] [--data ../shared/data]
+    python -m benchmarks.reading [--megabytes 2] [--data FOLDER]
 
 The files are generated. With a data folder, its scans are traced too.
 """

@@ -1,4 +1,4 @@
-"""Services for any test. The live ones start on first use, and last the session."""
+"""Services for any test. The live ones start on first use, and last until the tests end."""
 
 import pytest
 

@@ -26,7 +26,7 @@ class Destination:
 
 
 @contextmanager
-def session(url: str, key: str | None, as_json: bool, output: Destination | None) -> Iterator["Actions"]:
+def client(url: str, key: str | None, as_json: bool, output: Destination | None) -> Iterator["Actions"]:
     """Turns whatever goes wrong inside into a line of text and an exit code."""
     gc.disable()  # A large answer is millions of objects without cycles, which collections would only walk.
     try:

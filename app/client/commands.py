@@ -55,7 +55,7 @@ def train(
 ) -> None:
     """Train a grammar, and print its id."""
     chosen = _pairs(options) | ({"structure": "search"} if search else {})
-    with _session(url, key, as_json, output, ("json", "svg")) as actions:
+    with _client(url, key, as_json, output, ("json", "svg")) as actions:
         kind = "images" if photographs else "curves"
         actions.train(paths, name or paths[0].resolve().name, kind, background or [], chosen, _pairs(reading))
 
@@ -70,7 +70,7 @@ def classify(
     key: Key = None,
 ) -> None:
     """Label outlines, or photographs with a keypoint grammar. Writes .csv or .json."""
-    with _session(url, key, as_json, output, ("csv", "json")) as actions:
+    with _client(url, key, as_json, output, ("csv", "json")) as actions:
         actions.classify(grammar, paths, _pairs(reading))
 
 
@@ -85,7 +85,7 @@ def parse(
     key: Key = None,
 ) -> None:
     """Find outlines' parts, corresponding points and landmarks. Writes .csv, .tps, .svg or .json."""
-    with _session(url, key, as_json, output, CURVE_FORMATS) as actions:
+    with _client(url, key, as_json, output, CURVE_FORMATS) as actions:
         actions.parse(grammar, paths, _pairs(options), _pairs(reading))
 
 
@@ -100,7 +100,7 @@ def sample(
     key: Key = None,
 ) -> None:
     """Draw new shapes from a grammar. Writes .csv, .tps, .svg or .json."""
-    with _session(url, key, as_json, output, CURVE_FORMATS) as actions:
+    with _client(url, key, as_json, output, CURVE_FORMATS) as actions:
         actions.sample(grammar, _given(count=count, label=label, seed=seed))
 
 
@@ -117,24 +117,24 @@ def detect(
 ) -> None:
     """Find a grammar's shapes in photographs. Writes .json or .coco.json, or for one photograph .svg or .png."""
     chosen = _pairs(options) | _given(min_confidence=min_confidence, max_rotation=max_rotation)
-    with _session(url, key, as_json, output, ("coco", "json", "svg", "png")) as actions:
+    with _client(url, key, as_json, output, ("coco", "json", "svg", "png")) as actions:
         actions.detect(grammar, paths, chosen)
 
 
-def _session(
+def _client(
     url: str, key: str | None, as_json: bool, output: Path | None, formats: tuple[str, ...]
 ) -> "AbstractContextManager[Actions]":
-    from app.client.actions import Destination, session
+    from app.client.actions import Destination, client
 
     if output is None:
-        return session(url, key, as_json, None)
+        return client(url, key, as_json, None)
     format = "coco" if output.name.lower().endswith(".coco.json") else output.suffix.lower().lstrip(".")
     if format not in formats:
         endings = ", ".join(".coco.json" if name == "coco" else f".{name}" for name in formats)
         raise typer.BadParameter(f"the name must end in one of {endings}", param_hint="--output")
     if not output.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
-    return session(url, key, as_json, Destination(output, format))
+    return client(url, key, as_json, Destination(output, format))
 
 
 def _pairs(settings: list[str] | None) -> dict[str, str]:

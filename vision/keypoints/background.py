@@ -34,9 +34,6 @@ class Background:
         scales = np.where(keeps_sign, 1, POLARITY) / np.sqrt(values + RIDGE * values.mean())
         return cls(mean, (vectors * scales).astype(np.float32), (values * scales**2).astype(np.float32))
 
-    def whiten(self, descriptors: np.ndarray) -> np.ndarray:
-        return (descriptors - self.mean) @ self.whitener
-
 
 def sample_descriptors(photos: Sequence[Sequence[View]], rng: np.random.Generator) -> np.ndarray:
     each = min(SAMPLE // len(photos), 500)
