@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -73,13 +73,23 @@ class Connection:
     def _follow(self, job: dict[str, Any], watch: Callable[[float, str], None]) -> dict[str, Any]:
         while job["status"] in UNFINISHED:
             with suppress(httpx.TransportError), self.http.stream("GET", f"jobs/{job['id']}/events") as events:
-                for line in events.iter_lines():
-                    if line.startswith("data:"):
-                        job = orjson.loads(line.removeprefix("data:"))
+                for line in _lines(events):
+                    if line.startswith(b"data:"):
+                        job = orjson.loads(line.removeprefix(b"data:"))
                         watch(job["progress"]["fraction"], job["progress"]["message"] or "Waiting for a worker")
             if job["status"] in UNFINISHED:  # The stream broke. This says why, or waits before it is opened again.
                 job = self.request("GET", f"jobs/{job['id']}", prefer="wait=1").json()
         return job
+
+
+def _lines(response: httpx.Response) -> Iterator[bytearray]:
+    """httpx's own lines also end at characters that JSON's strings may hold, such as U+2028."""
+    pending = bytearray()
+    for chunk in response.iter_bytes():
+        pending += chunk
+        if b"\n" in chunk:
+            *lines, pending = pending.split(b"\n")
+            yield from lines
 
 
 def _refusal(response: httpx.Response) -> Failure:

@@ -1,4 +1,5 @@
 import httpx
+import orjson
 import pytest
 
 from app.client.connection import ATTEMPTS, Connection, Failure, Unreachable
@@ -21,8 +22,10 @@ def busy():
     return httpx.Response(429, headers={"Retry-After": "0"})
 
 
-def events():
-    return httpx.Response(200, text=': hello\n\ndata: {"progress": {"fraction": 0.5, "message": "half"}}\n\n')
+def events(**fields):
+    job = QUEUED | {"status": "running", "progress": {"fraction": 0.5, "message": "half"}} | fields
+    stream = b": hello\n\ndata: %b\n\n" % orjson.dumps(job)
+    return httpx.Response(200, content=(stream[at : at + 7] for at in range(0, len(stream), 7)))
 
 
 def test_a_busy_service_is_asked_again_under_the_same_keys():
@@ -41,6 +44,13 @@ def test_a_failed_job_gives_its_reason():
     with pytest.raises(Failure, match="too few curves"):
         connection.run("grammars/train", lambda *progress: seen.append(progress))
     assert seen == [(0.5, "half")]
+
+
+def test_the_last_event_is_the_result_whatever_its_text_holds():
+    result = {"name": "a\u2028b\x85c"}
+    connection, sent = connected(httpx.Response(202, json=QUEUED), events(status="succeeded", result=result))
+    assert connection.run("grammars/train", lambda *_: None)["result"] == result
+    assert len(sent) == 2
 
 
 def test_an_interrupt_cancels_the_job():
