@@ -20,12 +20,13 @@ from vision.inference.parts import ParsedCurve, part_scores
 from vision.label_model import LabelModel
 from vision.model import ShapeModel
 from vision.results import Parse, PartScore
-from vision.work import parallel_map
+from vision.work import parallel_map, thread_count
 
-BATCH = 25
+BATCH, BATCHES_PER_THREAD = 25, 2
 DIGITS = 6
 DECISIVE = 10.0  # A view whose best parse is this many nats behind adds nothing to the likelihood.
-SECONDS_PER_CURVE, SECONDS_PER_POINT = 3e-3, 2e-6
+SECONDS_PER_CURVE, SECONDS_PER_POINT = 8e-4, 2e-6
+LABELLING_SECONDS, LANDMARK_SECONDS = 2.2e-3, 3e-3
 
 
 class ParseOptions(BaseModel):
@@ -58,7 +59,7 @@ def parse(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions | No
 
     order = sorted(range(len(curves)), key=labels.__getitem__)
     groups = [list(group) for _, group in groupby(order, labels.__getitem__)]
-    size = min(max(len(curves) // 8, 1), BATCH)
+    size = min(math.ceil(len(curves) / (BATCHES_PER_THREAD * thread_count())), BATCH) or 1
     batches = [group[at : at + size] for group in groups for at in range(0, len(group), size)]
     results = dict(zip(order, chain.from_iterable(parallel_map(batch, batches)), strict=True))
     return [results[index] for index in range(len(curves))]
@@ -70,8 +71,9 @@ def parse_work(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions
     resolution, sampling = _points(largest, options)
     count = max((len(curve.points) for curve in curves), default=3) if sampling == "vertices" else resolution
     passes = 2 if model.grammar.closed else 4
-    landmarks = SECONDS_PER_CURVE * bool(largest.learned_atlas and largest.learned_atlas.landmarks)
-    each = passes * _parser(largest, options).seconds(count) + count * SECONDS_PER_POINT + SECONDS_PER_CURVE + landmarks
+    each = passes * _parser(largest, options).seconds(count) + count * SECONDS_PER_POINT + SECONDS_PER_CURVE
+    each += LABELLING_SECONDS * (len(model.labels) > 1)
+    each += LANDMARK_SECONDS * bool(largest.learned_atlas and largest.learned_atlas.landmarks)
     return each * len(curves)
 
 
