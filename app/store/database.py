@@ -63,7 +63,7 @@ def migrate(engine: Engine) -> None:
         sqlite = engine.dialect.name == "sqlite"
         db.execute(text("BEGIN IMMEDIATE" if sqlite else f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})"))
         if _is_behind(db):
-            command.upgrade(_alembic_config(connection=db), "head")
+            command.upgrade(alembic_config(connection=db), "head")
 
 
 def require_schema(engine: Engine) -> None:
@@ -77,14 +77,14 @@ def require_schema(engine: Engine) -> None:
 
 
 def _is_behind(db: Connection) -> bool:
-    scripts = ScriptDirectory.from_config(_alembic_config())
+    scripts = ScriptDirectory.from_config(alembic_config())
     current = MigrationContext.configure(db).get_current_revision()
     if current and current not in {script.revision for script in scripts.walk_revisions()}:
         raise SetupError("the database was written by a newer Shapegram; upgrade this installation")
     return current != scripts.get_current_head()
 
 
-def _alembic_config(**attributes: object) -> Config:
+def alembic_config(**attributes: object) -> Config:
     config = Config(attributes=attributes)
     config.set_main_option("script_location", "migrations:.")
     return config
