@@ -11,7 +11,7 @@ WORKDIR /home/shapegram
 ENV PATH=/opt/shapegram/bin:$PATH SHAPEGRAM_DATA_DIR=/data
 
 # On a processor unlike the builder's, the first start compiles the kernels again.
-RUN python -c "from vision.warm_up import warm_up; warm_up()"
+RUN python -c "from shapegram.models.warm_up import warm_up; warm_up()"
 
 EXPOSE 8000
 HEALTHCHECK --interval=10s --timeout=5s --start-period=120s \

@@ -1,9 +1,9 @@
 """What an API process and a worker both hold."""
 
-from app.broker import make_celery
-from app.catalogue import Catalogue
-from app.settings import Settings
-from app.store.database import connect
+from shapegram.app.broker import make_celery
+from shapegram.app.catalogue import Catalogue
+from shapegram.app.settings import Settings
+from shapegram.app.store.database import connect
 
 
 class Backend:

@@ -6,8 +6,8 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 from redis import RedisError
 
-from app.logs import fields
-from app.settings import Settings
+from shapegram.app.logs import fields
+from shapegram.app.settings import Settings
 
 WAKE_UP = "shapegram.wake_up"
 MAX_WAKE_UPS = 64
@@ -32,7 +32,7 @@ def make_celery(settings: Settings) -> Celery:
         celery.conf.broker_transport_options = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0}
     else:
         celery.conf.broker_host = "localhost"  # Unused, but kombu warns without one.
-        celery.conf.broker_transport = "app.folder_transport:Transport"
+        celery.conf.broker_transport = "shapegram.app.folder_transport:Transport"
         celery.conf.broker_transport_options = {"folder": str(settings.folder("broker"))}
     return celery
 

@@ -8,12 +8,12 @@ from typing import Any
 import orjson
 from sqlalchemy import Engine
 
-from app.encoding import dumps
-from app.store import grammars, owned
-from vision.documents import load_model
-from vision.examples.grammars import example_grammars
-from vision.keypoints.model import KeypointModel
-from vision.model import ShapeModel
+from shapegram.app.encoding import dumps
+from shapegram.app.store import grammars, owned
+from shapegram.documents import load_model
+from shapegram.examples.grammars import example_grammars
+from shapegram.keypoints.model import KeypointModel
+from shapegram.model import ShapeModel
 
 Model = ShapeModel | KeypointModel
 # However small its document, a model that is used grows parsers and templates.

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from app.client.commands import register
-from app.errors import SetupError
-from app.queues import Queue
+from shapegram.app.client.commands import register
+from shapegram.app.errors import SetupError
+from shapegram.app.queues import Queue
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine
 
-    from app.settings import Settings
+    from shapegram.app.settings import Settings
 
 # The kernel threads already use every core, so these libraries' own pools would only compete with them.
 ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
@@ -43,9 +43,9 @@ register(cli)
 @cli.command()
 def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None) -> None:
     """Run the API and its workers."""
-    from app import serving
-    from app.backend import Backend
-    from app.supervisor import Supervisor
+    from shapegram.app import serving
+    from shapegram.app.backend import Backend
+    from shapegram.app.supervisor import Supervisor
 
     with _opened(data_dir, migrating=True) as (settings, _):
         serving.serve(Backend(settings), host, port, Supervisor(settings, list(Queue)))
@@ -54,8 +54,8 @@ def serve(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None)
 @cli.command()
 def api(host: Host = "127.0.0.1", port: Port = 8000, data_dir: DataDir = None) -> None:
     """Run the API alone."""
-    from app import serving
-    from app.backend import Backend
+    from shapegram.app import serving
+    from shapegram.app.backend import Backend
 
     with _opened(data_dir) as (settings, _):
         serving.serve(Backend(settings), host, port)
@@ -67,7 +67,7 @@ def worker(
     data_dir: DataDir = None,
 ) -> None:
     """Run a worker process for each queue."""
-    from app.supervisor import Supervisor
+    from shapegram.app.supervisor import Supervisor
 
     with _opened(data_dir) as (settings, _):
         Supervisor(settings, queue or list(Queue)).run_until_signalled()
@@ -83,7 +83,7 @@ def migrate(data_dir: DataDir = None) -> None:
 @key_commands.command("create")
 def create_key(name: str, data_dir: DataDir = None) -> None:
     """Print a new key. The first one owns whatever was made before it."""
-    from app.store import keys
+    from shapegram.app.store import keys
 
     with _opened(data_dir) as (_, engine), engine.begin() as db:
         secret = keys.create(db, name)
@@ -93,7 +93,7 @@ def create_key(name: str, data_dir: DataDir = None) -> None:
 @key_commands.command("rotate")
 def rotate_key(name: str, data_dir: DataDir = None) -> None:
     """Replace a key with a new one that owns the same data."""
-    from app.store import keys
+    from shapegram.app.store import keys
 
     with _opened(data_dir) as (_, engine), engine.begin() as db:
         secret = keys.rotate(db, name)
@@ -103,7 +103,7 @@ def rotate_key(name: str, data_dir: DataDir = None) -> None:
 @key_commands.command("revoke")
 def revoke_key(name: str, data_dir: DataDir = None) -> None:
     """Stop a key from working. Its data stays."""
-    from app.store import keys
+    from shapegram.app.store import keys
 
     with _opened(data_dir) as (_, engine), engine.begin() as db:
         keys.revoke(db, name)
@@ -113,8 +113,8 @@ def revoke_key(name: str, data_dir: DataDir = None) -> None:
 @key_commands.command("list")
 def list_keys(data_dir: DataDir = None) -> None:
     """Show each key's name, when it was made, and whether it works."""
-    from app.store import keys
-    from app.store.owned import as_time
+    from shapegram.app.store import keys
+    from shapegram.app.store.owned import as_time
 
     with _opened(data_dir) as (_, engine), engine.connect() as db:
         for key in keys.listing(db):
@@ -130,9 +130,9 @@ def _show_key(secret: str, engine: "Engine") -> None:
 @contextmanager
 def _opened(data_dir: Path | None, *, migrating: bool = False) -> Iterator[tuple["Settings", "Engine"]]:
     """The settings, and a database that has the schema and any bootstrap key."""
-    from app.logs import configure_logs
-    from app.settings import read_settings
-    from app.store import database, keys
+    from shapegram.app.logs import configure_logs
+    from shapegram.app.settings import read_settings
+    from shapegram.app.store import database, keys
 
     settings = read_settings(data_dir)
     configure_logs(settings)

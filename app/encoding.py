@@ -4,8 +4,8 @@ from typing import Any
 
 import orjson
 
-from vision.curves.curve import Curve
-from vision.errors import InputError
+from shapegram.curves.curve import Curve
+from shapegram.errors import InputError
 
 CALLERS_FAULTS = ("64-bit range", "surrogates not allowed")
 

@@ -1,4 +1,4 @@
-"""Refusals that are not about the input's content, for which see vision.errors."""
+"""Refusals that are not about the input's content, for which see shapegram.errors."""
 
 
 class Refusal(Exception):

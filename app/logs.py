@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 import orjson
 
-from app.settings import Settings
+from shapegram.app.settings import Settings
 
 request_id: ContextVar[str | None] = ContextVar("request_id", default=None)
 
@@ -18,8 +18,7 @@ def configure_logs(settings: Settings) -> None:
     handler.setFormatter(_PlainLines("%(asctime)s %(levelname)s %(message)s") if plain else _JsonLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     logging.captureWarnings(True)
-    for package in ("app", "worker"):
-        logging.getLogger(package).setLevel(logging.INFO)
+    logging.getLogger("shapegram").setLevel(logging.INFO)
 
 
 def fields(**values: object) -> dict[str, object]:

@@ -12,13 +12,13 @@ from types import FrameType
 import uvicorn
 from sqlalchemy import Engine
 
-from app.backend import Backend
-from app.errors import SetupError
-from app.http.application import create_app
-from app.http.service import Service
-from app.store import keys
-from app.supervisor import Supervisor
-from app.warming import warm
+from shapegram.app.backend import Backend
+from shapegram.app.errors import SetupError
+from shapegram.app.http.application import create_app
+from shapegram.app.http.service import Service
+from shapegram.app.store import keys
+from shapegram.app.supervisor import Supervisor
+from shapegram.app.warming import warm
 
 DRAIN_SECONDS = 10
 

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from app.errors import SetupError
+from shapegram.app.errors import SetupError
 
 
 class Settings(BaseSettings):
@@ -16,7 +16,7 @@ class Settings(BaseSettings):
     database_url: str | None = None
     broker_url: str | None = Field(default=None, pattern=r"^rediss?://")
     bootstrap_key: SecretStr | None = Field(default=None, min_length=8)
-    threads: PositiveInt | None = None  # vision.work reads it; here it is only checked.
+    threads: PositiveInt | None = None  # shapegram.work reads it; here it is only checked.
     log_format: Literal["auto", "json", "text"] = "auto"
 
     max_body: ByteSize = ByteSize(256 << 20)

@@ -8,8 +8,8 @@ import threading
 from collections.abc import Sequence
 from subprocess import DEVNULL, PIPE, Popen, TimeoutExpired
 
-from app.logs import fields
-from app.settings import Settings
+from shapegram.app.logs import fields
+from shapegram.app.settings import Settings
 
 RESTART_SECONDS = 0.5
 STOP_SECONDS = 8
@@ -43,8 +43,8 @@ class Supervisor:
             self.stop()
 
     def _keep(self, queue: str) -> None:
-        # -P keeps a worker.py in the current folder from being run in place of ours.
-        command = [sys.executable, "-P", "-m", "worker", queue]
+        # -P keeps a shapegram.py in the current folder from being run in place of ours.
+        command = [sys.executable, "-P", "-m", "shapegram.worker", queue]
         while not self._stopping.is_set():
             # In a process group of its own, a worker gets no Ctrl-C, which Celery would take for a cold stop.
             with Popen(command, stdin=PIPE, stdout=DEVNULL, env=self._environment, process_group=0) as worker:

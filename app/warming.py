@@ -4,9 +4,9 @@ import logging
 import threading
 import time
 
-from app.logs import fields
-from app.memory import manage_memory
-from vision.warm_up import warm_up
+from shapegram.app.logs import fields
+from shapegram.app.memory import manage_memory
+from shapegram.warm_up import warm_up
 
 REPORT_SECONDS = 4
 

@@ -5,8 +5,8 @@ from itertools import pairwise, product
 import numpy as np
 from scipy.signal import find_peaks
 
-from vision.curves.curve import Curve, as_pairs
-from vision.curves.preparation import canonical
+from shapegram.curves.curve import Curve, as_pairs
+from shapegram.curves.preparation import canonical
 
 NOISE = 0.015
 DENSE = 720

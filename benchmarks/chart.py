@@ -12,16 +12,16 @@ import numba
 import numpy as np
 
 from benchmarks.measuring import arguments, least_seconds, read_outlines, split
-from kernels.lanes import WIDTH, load, maximum, splat, total
-from vision.curves.preparation import canonical
-from vision.examples.outlines import example_curves
-from vision.grammar.chart import Parser
-from vision.grammar.midpoints import log_normaliser
-from vision.grammar.triangles import log_jacobian, shape_of
-from vision.grammar.views import best_score
-from vision.learning.initial import with_midpoints
-from vision.learning.options import TrainingOptions
-from vision.learning.training import train
+from shapegram.curves.preparation import canonical
+from shapegram.examples.outlines import example_curves
+from shapegram.grammar.chart import Parser
+from shapegram.grammar.midpoints import log_normaliser
+from shapegram.grammar.triangles import log_jacobian, shape_of
+from shapegram.grammar.views import best_score
+from shapegram.kernels.lanes import WIDTH, load, maximum, splat, total
+from shapegram.learning.initial import with_midpoints
+from shapegram.learning.options import TrainingOptions
+from shapegram.learning.training import train
 
 POINTS = 64
 BATCH = 25

@@ -19,12 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import measuring
 from benchmarks.classification_peers import fourier_svm, shape_contexts
-from vision.classification.classify import classify
-from vision.classification.copies import traced
-from vision.curves.curve import as_pairs
-from vision.curves.preparation import resample
-from vision.learning.training import train
-from vision.warm_up import warm_up
+from shapegram.classification.classify import classify
+from shapegram.classification.copies import traced
+from shapegram.curves.curve import as_pairs
+from shapegram.curves.preparation import resample
+from shapegram.learning.training import train
+from shapegram.warm_up import warm_up
 
 QUICK_CURVES = 200
 # The file, the training curves of each label, and the folds.

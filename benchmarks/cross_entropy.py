@@ -12,10 +12,10 @@ import numpy as np
 from scipy.special import i0e, logsumexp
 
 from benchmarks.measuring import arguments, read_outlines
-from vision.curves.curve import Curve
-from vision.inference.parsing import parse
-from vision.learning.options import TrainingOptions
-from vision.learning.training import train
+from shapegram.curves.curve import Curve
+from shapegram.inference.parsing import parse
+from shapegram.learning.options import TrainingOptions
+from shapegram.learning.training import train
 
 FOLDS = 4
 GRAMMARS = {

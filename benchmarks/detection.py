@@ -21,13 +21,13 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks.detection_peers import Chamfer, Hough
 from benchmarks.measuring import arguments, read_outlines
-from vision.detection.detect import detect
-from vision.detection.options import DetectOptions
-from vision.detection.templates import typical_templates
-from vision.detection.views import filled
-from vision.images.decoding import decode_photo, upright_size
-from vision.learning.training import train
-from vision.work import thread_count
+from shapegram.detection.detect import detect
+from shapegram.detection.options import DetectOptions
+from shapegram.detection.templates import typical_templates
+from shapegram.detection.views import filled
+from shapegram.images.decoding import decode_photo, upright_size
+from shapegram.learning.training import train
+from shapegram.work import thread_count
 
 SCENES = ("horses", "horses-in-grey", "horses-in-clutter", "bottles", "maples")
 TUNING_SCENES = ("horses", "horses-in-clutter", "bottles")

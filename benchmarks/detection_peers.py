@@ -11,11 +11,11 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from vision.curves.curve import as_pairs
-from vision.detection.detector import usual_sizes
-from vision.detection.proposals import longer_side
-from vision.detection.views import filled
-from vision.work import parallel_map, thread_count
+from shapegram.curves.curve import as_pairs
+from shapegram.detection.detector import usual_sizes
+from shapegram.detection.proposals import longer_side
+from shapegram.detection.views import filled
+from shapegram.work import parallel_map, thread_count
 
 KEPT = 20
 

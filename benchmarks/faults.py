@@ -20,8 +20,8 @@ import httpx
 import psutil
 from sqlalchemy import select, text
 
-from app.store.database import DATABASE_AWAY
-from app.store.schema import jobs
+from shapegram.app.store.database import DATABASE_AWAY
+from shapegram.app.store.schema import jobs
 from tests.calls import ASYNC, SQUARE, example_curves, upload
 from tests.deployments import Cluster, embedded
 from tests.servers import Postgres, eventually

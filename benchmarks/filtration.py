@@ -14,20 +14,20 @@ import numba
 import numpy as np
 
 from benchmarks.measuring import arguments, read_outlines
-from vision.curves.curve import Curve
-from vision.detection.detect import detect
-from vision.detection.options import DetectOptions
-from vision.detection.views import filled
-from vision.exact.bernoulli import canny_edges, pixel_costs, segment_sums
-from vision.exact.filtration import lightest_derivation
-from vision.exact.parts import templates
-from vision.exact.plane import coarsened_grids
-from vision.exact.scene import Poses, SceneParser
-from vision.exact.warm_up import warm_up
-from vision.examples.outlines import example_curves
-from vision.examples.photographs import example_scene
-from vision.images.decoding import decode_photo
-from vision.learning.training import train
+from shapegram.curves.curve import Curve
+from shapegram.detection.detect import detect
+from shapegram.detection.options import DetectOptions
+from shapegram.detection.views import filled
+from shapegram.exact.bernoulli import canny_edges, pixel_costs, segment_sums
+from shapegram.exact.filtration import lightest_derivation
+from shapegram.exact.parts import templates
+from shapegram.exact.plane import coarsened_grids
+from shapegram.exact.scene import Poses, SceneParser
+from shapegram.exact.warm_up import warm_up
+from shapegram.examples.outlines import example_curves
+from shapegram.examples.photographs import example_scene
+from shapegram.images.decoding import decode_photo
+from shapegram.learning.training import train
 
 SEGMENTS = 22
 

@@ -8,23 +8,23 @@ import orjson
 
 from benchmarks import inputs
 from benchmarks.sparse import levels
-from vision.classification.classify import classify
-from vision.detection.detect import detect
-from vision.detection.options import DetectOptions
-from vision.drawing.overlays import overlay_png
-from vision.drawing.parses import parse_sheet
-from vision.drawing.samples import sample_sheet
-from vision.examples.outlines import example_curves
-from vision.formats.reading import ImageFile, ReadOptions, read_curves
-from vision.formats.writing import write_curves
-from vision.inference.parsing import ParseOptions, parse
-from vision.inference.samples import draw_samples
-from vision.keypoints.options import KeypointOptions
-from vision.keypoints.training import train_keypoints
-from vision.learning.options import TrainingOptions
-from vision.learning.training import train
-from vision.sequences import parse_sequence
-from vision.work import silent
+from shapegram.classification.classify import classify
+from shapegram.detection.detect import detect
+from shapegram.detection.options import DetectOptions
+from shapegram.drawing.overlays import overlay_png
+from shapegram.drawing.parses import parse_sheet
+from shapegram.drawing.samples import sample_sheet
+from shapegram.examples.outlines import example_curves
+from shapegram.formats.reading import ImageFile, ReadOptions, read_curves
+from shapegram.formats.writing import write_curves
+from shapegram.inference.parsing import ParseOptions, parse
+from shapegram.inference.samples import draw_samples
+from shapegram.keypoints.options import KeypointOptions
+from shapegram.keypoints.training import train_keypoints
+from shapegram.learning.options import TrainingOptions
+from shapegram.learning.training import train
+from shapegram.sequences import parse_sequence
+from shapegram.work import silent
 
 TRAINING_OPTIONS = [
     *({"structure": name} for name in ("several", "all", "natural", "optimal", "search")),

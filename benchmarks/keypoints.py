@@ -22,14 +22,14 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks import measuring
-from vision.detection.options import DetectOptions
-from vision.formats.reading import ImageFile
-from vision.keypoints.detect import classify_images, detect_keypoints
-from vision.keypoints.detectors import Detector
-from vision.keypoints.options import KeypointOptions
-from vision.keypoints.training import train_keypoints
-from vision.keypoints.warm_up import warm_up
-from vision.keypoints.weighing import equal_error_accuracy
+from shapegram.detection.options import DetectOptions
+from shapegram.formats.reading import ImageFile
+from shapegram.keypoints.detect import classify_images, detect_keypoints
+from shapegram.keypoints.detectors import Detector
+from shapegram.keypoints.options import KeypointOptions
+from shapegram.keypoints.training import train_keypoints
+from shapegram.keypoints.warm_up import warm_up
+from shapegram.keypoints.weighing import equal_error_accuracy
 
 SIDE = 320
 WORDS = 300

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from benchmarks import measuring
-from vision.curves.curve import Curve
-from vision.formats.reading import read_curves
-from vision.formats.writing import write_curves
+from shapegram.curves.curve import Curve
+from shapegram.formats.reading import read_curves
+from shapegram.formats.writing import write_curves
 
 POINTS = 2000
 GROWTH = 10

@@ -11,15 +11,15 @@ import numpy as np
 
 from benchmarks.arms import armed, arms_of, necklace, seen_and_unseen
 from benchmarks.measuring import arguments, read_outlines
-from vision.curves.curve import Curve, as_pairs
-from vision.examples.grammars import hand
-from vision.examples.outlines import example_curves
-from vision.grammar.sampling import derive
-from vision.inference.parsing import ParseOptions, parse
-from vision.inference.samples import draw_samples
-from vision.learning.options import TrainingOptions
-from vision.learning.training import train
-from vision.model import ShapeModel
+from shapegram.curves.curve import Curve, as_pairs
+from shapegram.examples.grammars import hand
+from shapegram.examples.outlines import example_curves
+from shapegram.grammar.sampling import derive
+from shapegram.inference.parsing import ParseOptions, parse
+from shapegram.inference.samples import draw_samples
+from shapegram.learning.options import TrainingOptions
+from shapegram.learning.training import train
+from shapegram.model import ShapeModel
 
 
 def cross_entropy(model, curves, **options):

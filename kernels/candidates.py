@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernels.edges import ORIENTATIONS
-from kernels.jit import inlined, kernel
-from kernels.lanes import WIDTH, load, maximum, splat, store
+from shapegram.kernels.edges import ORIENTATIONS
+from shapegram.kernels.jit import inlined, kernel
+from shapegram.kernels.lanes import WIDTH, load, maximum, splat, store
 
 ACROSS, ALONG = 5, 3  # Cells around a point, across the outline and along it. Each cell gives one candidate.
 CANDIDATES = ACROSS * ALONG + 1  # With the point itself: half of the lanes.

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from kernels.chart_plan import IMPOSSIBLE, Plan, Scores, Signal
-from kernels.jit import brief_kernel, inlined, kernel
-from kernels.lanes import WIDTH, exp2, first, load, log2, maximum, splat, store, total, zero_below
+from shapegram.kernels.chart_plan import IMPOSSIBLE, Plan, Scores, Signal
+from shapegram.kernels.jit import brief_kernel, inlined, kernel
+from shapegram.kernels.lanes import WIDTH, exp2, first, load, log2, maximum, splat, store, total, zero_below
 
 SPLIT_FLOATS = 5 * WIDTH  # Scratch for one split: u, the Jacobian, and a term of the sum.
 SMALLEST_SQUARE = 1e-14  # Keeps the triangles of a curve that touches itself finite.

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from kernels.chart import fill, read_tops, trace
-from kernels.chart_plan import NO_PARSE, Plan, Scores, Signal
-from kernels.jit import brief_kernel, kernel
+from shapegram.kernels.chart import fill, read_tops, trace
+from shapegram.kernels.chart_plan import NO_PARSE, Plan, Scores, Signal
+from shapegram.kernels.jit import brief_kernel, kernel
 
 SMALLEST_CHORD = 1e-14  # Squared. An open curve may end where it began.
 TIE = 0.005  # Nats. A symmetric shape keeps its first view whatever the rounding errors.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernels.jit import kernel
+from shapegram.kernels.jit import kernel
 
 ORIENTATIONS = 8
 BLOCK = 4096  # Sums that stay in the first-level cache.

@@ -6,7 +6,7 @@ rest, so that one pass over a codebook compares both the fragment and its mirror
 
 import numpy as np
 
-from kernels.jit import inlined, kernel
+from shapegram.kernels.jit import inlined, kernel
 
 HALF = 8
 SIZE = 2 * HALF

@@ -5,7 +5,7 @@ A pyramid is stored flat. Row l of `levels` is (first site, rows, columns), and 
 
 import numpy as np
 
-from kernels.jit import kernel
+from shapegram.kernels.jit import kernel
 
 SIDE = 4  # A descriptor is SIDE × SIDE cells.
 

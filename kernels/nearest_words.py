@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from kernels.fragments import HALF, SIZE
-from kernels.jit import kernel
-from kernels.lanes import WIDTH, load, maximum, splat, store
+from shapegram.kernels.fragments import HALF, SIZE
+from shapegram.kernels.jit import kernel
+from shapegram.kernels.lanes import WIDTH, load, maximum, splat, store
 
 
 def nearest(fragments: np.ndarray, counts: np.ndarray, metrics: np.ndarray, words: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernels.jit import inlined, kernel
+from shapegram.kernels.jit import inlined, kernel
 
 TIE = 1e-5  # Shapes that differ by less than this share of their size count as the same.
 

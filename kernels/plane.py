@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from kernels.jit import inlined, kernel
-from kernels.lanes import WIDTH, load, maximum, splat, store
+from shapegram.kernels.jit import inlined, kernel
+from shapegram.kernels.lanes import WIDTH, load, maximum, splat, store
 
 
 class Placement(NamedTuple):

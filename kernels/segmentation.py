@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernels.jit import kernel
+from shapegram.kernels.jit import kernel
 
 STEP = 0.25
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernels.jit import brief_kernel
+from shapegram.kernels.jit import brief_kernel
 
 TOP, HIDDEN = -1, -2
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kernels.jit import brief_kernel, inlined, kernel
+from shapegram.kernels.jit import brief_kernel, inlined, kernel
 
 FINENESS = 2  # The outline being matched has this many points for each of the reference's.
 LONGEST_STEP = 3 * FINENESS

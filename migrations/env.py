@@ -1,8 +1,8 @@
-"""Alembic's entry point. app.store.database.migrate hands it an open connection."""
+"""Alembic's entry point. The store's `migrate` hands it an open connection."""
 
 from alembic import context
 
-from app.store.schema import metadata
+from shapegram.app.store.schema import metadata
 
 context.configure(connection=context.config.attributes["connection"], target_metadata=metadata, render_as_batch=True)
 context.run_migrations()

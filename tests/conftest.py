@@ -42,7 +42,7 @@ def start(request, tmp_path, monkeypatch):
     """Makes an empty service inside this process, with the given settings."""
     from tests.in_process import InProcess
 
-    monkeypatch.setattr("worker.lease.STOP_SECONDS", None)  # A job that is slow to stop must not end pytest.
+    monkeypatch.setattr("shapegram.worker.lease.STOP_SECONDS", None)  # A job that is slow to stop must not end pytest.
     url = request.getfixturevalue("postgres").new_database() if request.param == "postgresql" else None
     started = []
 

@@ -9,8 +9,8 @@ from pathlib import Path
 import httpx
 import psutil
 
-from app.settings import Settings
-from app.store.database import connect
+from shapegram.app.settings import Settings
+from shapegram.app.store.database import connect
 from tests.servers import Redis, eventually, free_port
 
 COMMAND = str(Path(sys.executable).with_name("shapegram"))

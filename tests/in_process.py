@@ -2,14 +2,14 @@
 
 from fastapi.testclient import TestClient
 
-from app.backend import Backend
-from app.http.application import create_app
-from app.http.service import Service
-from app.queues import Queue
-from app.settings import Settings
-from app.store import keys
-from app.store.database import migrate
-from worker.runner import Runner
+from shapegram.app.backend import Backend
+from shapegram.app.http.application import create_app
+from shapegram.app.http.service import Service
+from shapegram.app.queues import Queue
+from shapegram.app.settings import Settings
+from shapegram.app.store import keys
+from shapegram.app.store.database import migrate
+from shapegram.worker.runner import Runner
 
 
 class InProcess:

@@ -1,4 +1,4 @@
-"""One Celery worker process for one queue, as app.supervisor starts it: `python -m worker QUEUE`."""
+"""One Celery worker process for one queue, as the supervisor starts it: `python -m shapegram.worker QUEUE`."""
 
 import os
 import signal
@@ -10,13 +10,13 @@ import warnings
 from celery import signals
 from celery.exceptions import SecurityWarning
 
-from app.backend import Backend
-from app.broker import WAKE_UP
-from app.logs import configure_logs
-from app.settings import Settings
-from app.warming import warm
-from worker.runner import Runner
-from worker.sweeper import sweep_until_stopped
+from shapegram.app.backend import Backend
+from shapegram.app.broker import WAKE_UP
+from shapegram.app.logs import configure_logs
+from shapegram.app.settings import Settings
+from shapegram.app.warming import warm
+from shapegram.worker.runner import Runner
+from shapegram.worker.sweeper import sweep_until_stopped
 
 
 def main(queue_name: str) -> None:

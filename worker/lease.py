@@ -10,13 +10,13 @@ from typing import Any, Self
 
 from sqlalchemy import Connection
 
-from app.backend import Backend
-from app.logs import fields
-from app.store import grammars, jobs, queue
-from app.store.database import DATABASE_AWAY, Now
-from app.store.owned import Record
-from app.tasks.task import Outcome
-from vision.errors import LimitError
+from shapegram.app.backend import Backend
+from shapegram.app.logs import fields
+from shapegram.app.store import grammars, jobs, queue
+from shapegram.app.store.database import DATABASE_AWAY, Now
+from shapegram.app.store.owned import Record
+from shapegram.app.tasks.task import Outcome
+from shapegram.errors import LimitError
 
 BEAT_SECONDS = 0.25
 STOP_SECONDS = 4

@@ -16,20 +16,20 @@ from contextlib import suppress
 import orjson
 from sqlalchemy import ColumnElement
 
-from app.backend import Backend
-from app.broker import wake
-from app.encoding import dumps
-from app.errors import Refusal
-from app.logs import fields, request_id
-from app.store import jobs, queue
-from app.store.database import DATABASE_AWAY
-from app.store.owned import Record
-from app.store.schema import jobs as job_table
-from app.tasks.stored import task_of
-from app.tasks.task import Outcome, Piece, Task
-from vision.errors import InputError
-from vision.work import parallel_map, portion, thread_count
-from worker.lease import MAX_RESULT, TOO_LARGE, Interrupted, Lease
+from shapegram.app.backend import Backend
+from shapegram.app.broker import wake
+from shapegram.app.encoding import dumps
+from shapegram.app.errors import Refusal
+from shapegram.app.logs import fields, request_id
+from shapegram.app.store import jobs, queue
+from shapegram.app.store.database import DATABASE_AWAY
+from shapegram.app.store.owned import Record
+from shapegram.app.store.schema import jobs as job_table
+from shapegram.app.tasks.stored import task_of
+from shapegram.app.tasks.task import Outcome, Piece, Task
+from shapegram.errors import InputError
+from shapegram.work import parallel_map, portion, thread_count
+from shapegram.worker.lease import MAX_RESULT, TOO_LARGE, Interrupted, Lease
 
 POLL_SECONDS = 0.05
 

@@ -2,11 +2,11 @@
 
 import logging
 
-from app.broker import wake
-from app.logs import fields
-from app.store import queue
-from app.store.database import DATABASE_AWAY
-from worker.runner import Runner
+from shapegram.app.broker import wake
+from shapegram.app.logs import fields
+from shapegram.app.store import queue
+from shapegram.app.store.database import DATABASE_AWAY
+from shapegram.worker.runner import Runner
 
 SWEEP_SECONDS = 1
 DAY = 86_400

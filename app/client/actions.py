@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 import typer
 
-from app.client import display
-from app.client.connection import Connection, Failure
-from app.client.uploads import packed
+from shapegram.app.client import display
+from shapegram.app.client.connection import Connection, Failure
+from shapegram.app.client.uploads import packed
 
 INTERRUPTED = 130
 Settings = dict[str, str]

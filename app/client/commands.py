@@ -8,7 +8,7 @@ import typer
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from app.client.actions import Actions
+    from shapegram.app.client.actions import Actions
 
 
 Url = Annotated[str, typer.Option(envvar="SHAPEGRAM_URL", help="The service's address.")]
@@ -124,7 +124,7 @@ def detect(
 def _client(
     url: str, key: str | None, as_json: bool, output: Path | None, formats: tuple[str, ...]
 ) -> "AbstractContextManager[Actions]":
-    from app.client.actions import Destination, client
+    from shapegram.app.client.actions import Destination, client
 
     if output is None:
         return client(url, key, as_json, None)

@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from app.client.connection import Failure
+from shapegram.app.client.connection import Failure
 
 
 def packed(paths: Sequence[Path]) -> dict[str, tuple[str, bytes]]:

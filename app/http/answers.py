@@ -7,12 +7,12 @@ from typing import Any, Generic, Literal, TypeVar
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.encoding import curve_json, dumps
-from app.http.bodies import CurveEntry
-from app.store.datasets import Kind
-from vision.curves.curve import Curve, Skipped
-from vision.formats.writing import write_curves
-from vision.results import Detections
+from shapegram.app.encoding import curve_json, dumps
+from shapegram.app.http.bodies import CurveEntry
+from shapegram.app.store.datasets import Kind
+from shapegram.curves.curve import Curve, Skipped
+from shapegram.formats.writing import write_curves
+from shapegram.results import Detections
 
 Item = TypeVar("Item")
 CurveFormat = Literal["json", "csv", "tps", "svg"]

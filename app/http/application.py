@@ -4,13 +4,13 @@ from importlib.metadata import metadata
 
 from fastapi import FastAPI
 
-from app import web
-from app.http import openapi
-from app.http.guards import Intake, LocalOnly
-from app.http.observing import Metrics, Observe
-from app.http.problems import answer_problems
-from app.http.service import Service
-from app.routes import datasets, examples, grammars, health, inference, jobs, sequences
+from shapegram.app import web
+from shapegram.app.http import openapi
+from shapegram.app.http.guards import Intake, LocalOnly
+from shapegram.app.http.observing import Metrics, Observe
+from shapegram.app.http.problems import answer_problems
+from shapegram.app.http.service import Service
+from shapegram.app.routes import datasets, examples, grammars, health, inference, jobs, sequences
 
 
 def create_app(service: Service) -> FastAPI:

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, WithJsonSchema
 
-from app.store.datasets import Kind
-from vision.formats.reading import ReadOptions
-from vision.keypoints.options import KeypointOptions
-from vision.learning.options import TrainingOptions
+from shapegram.app.store.datasets import Kind
+from shapegram.formats.reading import ReadOptions
+from shapegram.keypoints.options import KeypointOptions
+from shapegram.learning.options import TrainingOptions
 
 MAX_ITEMS = 100_000
 KITE: dict[str, Any] = {

@@ -9,12 +9,12 @@ from fastapi import Depends, Header, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 
-from app.backend import Backend
-from app.errors import TooMany, Unauthorized
-from app.http.payloads import Payload
-from app.http.service import Lanes, Service
-from app.store import keys
-from app.store.admission import Caller, Retry
+from shapegram.app.backend import Backend
+from shapegram.app.errors import TooMany, Unauthorized
+from shapegram.app.http.payloads import Payload
+from shapegram.app.http.service import Lanes, Service
+from shapegram.app.store import keys
+from shapegram.app.store.admission import Caller, Retry
 
 MAX_WAIT_SECONDS = 600
 

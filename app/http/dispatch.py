@@ -8,19 +8,19 @@ import anyio
 from fastapi import Response
 from sqlalchemy.exc import IntegrityError
 
-from app.http.answers import as_format, as_json
-from app.http.calls import Call, Preferences
-from app.http.payloads import Payload
-from app.http.service import Lane
-from app.store import jobs
-from app.store.admission import Retry, made_before
-from app.store.datasets import Stored, Upload
-from app.store.owned import Record
-from app.tasks.rendering import View, render, require_format
-from app.tasks.stored import submit
-from app.tasks.task import Task
-from vision.errors import LimitError
-from vision.work import Progress
+from shapegram.app.http.answers import as_format, as_json
+from shapegram.app.http.calls import Call, Preferences
+from shapegram.app.http.payloads import Payload
+from shapegram.app.http.service import Lane
+from shapegram.app.store import jobs
+from shapegram.app.store.admission import Retry, made_before
+from shapegram.app.store.datasets import Stored, Upload
+from shapegram.app.store.owned import Record
+from shapegram.app.tasks.rendering import View, render, require_format
+from shapegram.app.tasks.stored import submit
+from shapegram.app.tasks.task import Task
+from shapegram.errors import LimitError
+from shapegram.work import Progress
 
 Result = TypeVar("Result")
 

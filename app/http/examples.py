@@ -1,6 +1,6 @@
 """The example answers in the OpenAPI document."""
 
-from vision.results import Classification, Detections, Parse, Tree
+from shapegram.results import Classification, Detections, Parse, Tree
 
 _TREE: Tree = {
     "symbol": "S",

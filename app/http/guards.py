@@ -7,9 +7,9 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.errors import Forbidden, Overloaded
-from app.http.service import Service
-from vision.errors import LimitError
+from shapegram.app.errors import Forbidden, Overloaded
+from shapegram.app.http.service import Service
+from shapegram.errors import LimitError
 
 MAX_OPEN_REQUESTS = 1000
 SMALL_BODY = 1 << 20

@@ -5,8 +5,8 @@ from typing import Any
 
 import pydantic_core
 
-from vision.errors import InputError, LimitError
-from vision.formats.json_points import lift_points
+from shapegram.errors import InputError, LimitError
+from shapegram.formats.json_points import lift_points
 
 MAX_VALUES = 16_000_000
 

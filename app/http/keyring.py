@@ -5,7 +5,7 @@ import asyncio
 from anyio import to_thread
 from sqlalchemy import Engine
 
-from app.store import keys
+from shapegram.app.store import keys
 
 
 class Keyring:

@@ -14,11 +14,11 @@ from sqlalchemy import Engine
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.http.problems import problem_for
-from app.logs import fields, request_id
-from app.queues import Queue
-from app.store import queue
-from app.store.database import DATABASE_AWAY
+from shapegram.app.http.problems import problem_for
+from shapegram.app.logs import fields, request_id
+from shapegram.app.queues import Queue
+from shapegram.app.store import queue
+from shapegram.app.store.database import DATABASE_AWAY
 
 BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 UNLOGGED = ("/healthz", "/readyz", "/metrics")

@@ -6,8 +6,8 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic import TypeAdapter
 
-from app.http import problems
-from app.http.answers import MEDIA_TYPES, Job, Problem
+from shapegram.app.http import problems
+from shapegram.app.http.answers import MEDIA_TYPES, Job, Problem
 
 SCHEMAS = "#/components/schemas/"
 

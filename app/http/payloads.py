@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from fastapi import Request
 from starlette.datastructures import UploadFile
 
-from app.encoding import dumps
-from vision.errors import InputError
-from vision.formats.archives import IMAGE_SUFFIXES, MAX_FILES, unpack
+from shapegram.app.encoding import dumps
+from shapegram.errors import InputError
+from shapegram.formats.archives import IMAGE_SUFFIXES, MAX_FILES, unpack
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from app.encoding import dumps
-from app.errors import Refusal
-from app.http.rates import RateLimit
-from app.logs import fields, request_id
-from app.store.database import DATABASE_AWAY
-from vision.errors import InputError, LimitError
+from shapegram.app.encoding import dumps
+from shapegram.app.errors import Refusal
+from shapegram.app.http.rates import RateLimit
+from shapegram.app.logs import fields, request_id
+from shapegram.app.store.database import DATABASE_AWAY
+from shapegram.errors import InputError, LimitError
 
 PROMPT_REFUSALS_A_SECOND = 50
 FLOOD_PAUSE_SECONDS = 0.75

@@ -6,11 +6,11 @@ from typing import NamedTuple, TypeVar
 from anyio import CapacityLimiter, to_thread
 from sqlalchemy import Connection
 
-from app.backend import Backend
-from app.errors import Overloaded
-from app.http.keyring import Keyring
-from app.http.rates import RateLimit
-from vision.work import thread_count
+from shapegram.app.backend import Backend
+from shapegram.app.errors import Overloaded
+from shapegram.app.http.keyring import Keyring
+from shapegram.app.http.rates import RateLimit
+from shapegram.work import thread_count
 
 Result = TypeVar("Result")
 

@@ -5,14 +5,14 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 
-from app.http import bodies
-from app.http.json_body import read_with_points
-from app.http.payloads import Payload
-from app.store.datasets import Kind, Upload
-from vision.curves.curve import Curve, Skipped
-from vision.errors import InputError, LimitError
-from vision.formats.reading import ImageFile, read_curves, read_images
-from vision.validation import validated
+from shapegram.app.http import bodies
+from shapegram.app.http.json_body import read_with_points
+from shapegram.app.http.payloads import Payload
+from shapegram.app.store.datasets import Kind, Upload
+from shapegram.curves.curve import Curve, Skipped
+from shapegram.errors import InputError, LimitError
+from shapegram.formats.reading import ImageFile, read_curves, read_images
+from shapegram.validation import validated
 
 Body = TypeVar("Body", bound=BaseModel)
 

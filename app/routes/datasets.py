@@ -7,17 +7,17 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from PIL import Image
 
-from app.errors import NotFound
-from app.http import bodies
-from app.http.answers import CurveFormat, Curves, Dataset, Page, as_curves, as_json
-from app.http.calls import Call, IdempotencyKey, Paging
-from app.http.dispatch import only_once
-from app.http.openapi import gives, takes
-from app.http.payloads import read_json_or_files
-from app.http.uploads import new_dataset
-from app.store import datasets, jobs, owned
-from app.store.admission import Retry, within_quota
-from vision.errors import InputError
+from shapegram.app.errors import NotFound
+from shapegram.app.http import bodies
+from shapegram.app.http.answers import CurveFormat, Curves, Dataset, Page, as_curves, as_json
+from shapegram.app.http.calls import Call, IdempotencyKey, Paging
+from shapegram.app.http.dispatch import only_once
+from shapegram.app.http.openapi import gives, takes
+from shapegram.app.http.payloads import read_json_or_files
+from shapegram.app.http.uploads import new_dataset
+from shapegram.app.store import datasets, jobs, owned
+from shapegram.app.store.admission import Retry, within_quota
+from shapegram.errors import InputError
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 

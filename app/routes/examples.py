@@ -4,11 +4,11 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from app.http.answers import CurveFormat, Curves, as_curves
-from app.http.calls import Call
-from app.http.openapi import gives
-from vision.examples.outlines import example_curves
-from vision.examples.photographs import example_photograph
+from shapegram.app.http.answers import CurveFormat, Curves, as_curves
+from shapegram.app.http.calls import Call
+from shapegram.app.http.openapi import gives
+from shapegram.examples.outlines import example_curves
+from shapegram.examples.photographs import example_photograph
 
 Seed = Annotated[int, Query(ge=0, lt=2**63)]
 

@@ -4,30 +4,30 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Response
 
-from app.catalogue import examples, to_store
-from app.errors import Forbidden
-from app.http import bodies
-from app.http.answers import CurveFormat, Curves, Grammar, Job, Page, as_curves, as_format, as_json
-from app.http.calls import Call, IdempotencyKey, Paging, Prefer
-from app.http.dispatch import dispatch
-from app.http.json_body import read_object
-from app.http.openapi import gives, takes
-from app.http.payloads import read_json
-from app.http.uploads import checked
-from app.routes.datasets import open_dataset
-from app.store import grammars, jobs, owned
-from app.store.admission import within_quota
-from app.tasks.batches import shape_only
-from app.tasks.task import Order, Task
-from app.tasks.training import training
-from vision.curves.curve import Curve
-from vision.documents import load_model
-from vision.drawing.aspects import aspect_graph
-from vision.drawing.rules import rule_sheet
-from vision.drawing.samples import sample_sheet
-from vision.grammar.document import GrammarDocument
-from vision.inference.samples import draw_samples, typical_shapes
-from vision.model import ShapeModel
+from shapegram.app.catalogue import examples, to_store
+from shapegram.app.errors import Forbidden
+from shapegram.app.http import bodies
+from shapegram.app.http.answers import CurveFormat, Curves, Grammar, Job, Page, as_curves, as_format, as_json
+from shapegram.app.http.calls import Call, IdempotencyKey, Paging, Prefer
+from shapegram.app.http.dispatch import dispatch
+from shapegram.app.http.json_body import read_object
+from shapegram.app.http.openapi import gives, takes
+from shapegram.app.http.payloads import read_json
+from shapegram.app.http.uploads import checked
+from shapegram.app.routes.datasets import open_dataset
+from shapegram.app.store import grammars, jobs, owned
+from shapegram.app.store.admission import within_quota
+from shapegram.app.tasks.batches import shape_only
+from shapegram.app.tasks.task import Order, Task
+from shapegram.app.tasks.training import training
+from shapegram.curves.curve import Curve
+from shapegram.documents import load_model
+from shapegram.drawing.aspects import aspect_graph
+from shapegram.drawing.rules import rule_sheet
+from shapegram.drawing.samples import sample_sheet
+from shapegram.grammar.document import GrammarDocument
+from shapegram.inference.samples import draw_samples, typical_shapes
+from shapegram.model import ShapeModel
 
 MAX_SAMPLES = 1000
 LEFT_OUT_OF_LISTS = ("history", "report")

@@ -6,22 +6,22 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from app.catalogue import Model
-from app.http import bodies, examples, uploads
-from app.http.answers import Coco, NamedDetections, Results
-from app.http.calls import Call, IdempotencyKey, Prefer, Preferences
-from app.http.dispatch import dispatch
-from app.http.openapi import gives, takes
-from app.http.payloads import Payload, read_json_or_files
-from app.http.service import Lane
-from app.routes.datasets import open_dataset
-from app.store.datasets import Upload
-from app.tasks import batches
-from app.tasks.rendering import View
-from app.tasks.task import Order, Task
-from vision.detection.options import DetectOptions
-from vision.inference.parsing import ParseOptions
-from vision.results import Classification, Parse
+from shapegram.app.catalogue import Model
+from shapegram.app.http import bodies, examples, uploads
+from shapegram.app.http.answers import Coco, NamedDetections, Results
+from shapegram.app.http.calls import Call, IdempotencyKey, Prefer, Preferences
+from shapegram.app.http.dispatch import dispatch
+from shapegram.app.http.openapi import gives, takes
+from shapegram.app.http.payloads import Payload, read_json_or_files
+from shapegram.app.http.service import Lane
+from shapegram.app.routes.datasets import open_dataset
+from shapegram.app.store.datasets import Upload
+from shapegram.app.tasks import batches
+from shapegram.app.tasks.rendering import View
+from shapegram.app.tasks.task import Order, Task
+from shapegram.detection.options import DetectOptions
+from shapegram.inference.parsing import ParseOptions
+from shapegram.results import Classification, Parse
 
 CURVES = takes(bodies.InlineCurves, bodies.DatasetReference, form=bodies.Files)
 

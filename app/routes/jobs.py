@@ -10,15 +10,15 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from app.encoding import dumps
-from app.errors import Conflict, NotFound
-from app.http.answers import Job, Page, as_format, as_json
-from app.http.calls import Call, Paging, Prefer
-from app.http.dispatch import job_after, job_answer, watch
-from app.http.openapi import gives
-from app.store import datasets, jobs, owned
-from app.store.database import DATABASE_AWAY
-from app.tasks.rendering import View, render
+from shapegram.app.encoding import dumps
+from shapegram.app.errors import Conflict, NotFound
+from shapegram.app.http.answers import Job, Page, as_format, as_json
+from shapegram.app.http.calls import Call, Paging, Prefer
+from shapegram.app.http.dispatch import job_after, job_answer, watch
+from shapegram.app.http.openapi import gives
+from shapegram.app.store import datasets, jobs, owned
+from shapegram.app.store.database import DATABASE_AWAY
+from shapegram.app.tasks.rendering import View, render
 
 LISTED_RESULT_BYTES = 4096
 KEEP_ALIVE_SECONDS = 15

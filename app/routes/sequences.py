@@ -2,14 +2,14 @@
 
 from fastapi import APIRouter, Response
 
-from app.http.calls import Call, IdempotencyKey, Prefer
-from app.http.dispatch import dispatch
-from app.http.json_body import read_object
-from app.http.openapi import gives, takes
-from app.http.payloads import read_json
-from app.tasks.sequences import ParseSequence
-from app.tasks.task import Order, Task
-from vision.sequences import SequenceParse, SequenceRequest
+from shapegram.app.http.calls import Call, IdempotencyKey, Prefer
+from shapegram.app.http.dispatch import dispatch
+from shapegram.app.http.json_body import read_object
+from shapegram.app.http.openapi import gives, takes
+from shapegram.app.http.payloads import read_json
+from shapegram.app.tasks.sequences import ParseSequence
+from shapegram.app.tasks.task import Order, Task
+from shapegram.sequences import SequenceParse, SequenceRequest
 
 router = APIRouter(prefix="/v1/sequences", tags=["sequences"])
 

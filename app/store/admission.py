@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Engine, func, select, update
 
-from app.errors import TooMany
-from app.settings import Settings
-from app.store import jobs as job_store
-from app.store.schema import datasets, grammars, jobs, keys
-from vision.errors import InputError, LimitError
+from shapegram.app.errors import TooMany
+from shapegram.app.settings import Settings
+from shapegram.app.store import jobs as job_store
+from shapegram.app.store.schema import datasets, grammars, jobs, keys
+from shapegram.errors import InputError, LimitError
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
-from app.encoding import dumps
-from app.errors import SetupError
-from app.settings import Settings
+from shapegram.app.encoding import dumps
+from shapegram.app.errors import SetupError
+from shapegram.app.settings import Settings
 
 MIGRATION_LOCK = 0x5348415045
 # The errors that trying again later may mend.
@@ -86,7 +86,7 @@ def _is_behind(db: Connection) -> bool:
 
 def alembic_config(**attributes: object) -> Config:
     config = Config(attributes=attributes)
-    config.set_main_option("script_location", "migrations:.")
+    config.set_main_option("script_location", "shapegram.migrations:.")
     return config
 
 

@@ -8,13 +8,13 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import Connection, Engine, delete, insert, select
 
-from app.encoding import curve_json, dumps
-from app.errors import NotFound
-from app.store import owned
-from app.store.database import Now
-from app.store.schema import datasets, items
-from vision.curves.curve import Curve, Skipped
-from vision.formats.reading import ImageFile
+from shapegram.app.encoding import curve_json, dumps
+from shapegram.app.errors import NotFound
+from shapegram.app.store import owned
+from shapegram.app.store.database import Now
+from shapegram.app.store.schema import datasets, items
+from shapegram.curves.curve import Curve, Skipped
+from shapegram.formats.reading import ImageFile
 
 Kind = Literal["curves", "images"]
 Item = Curve | ImageFile

@@ -5,11 +5,11 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from app.errors import NotFound
-from app.store import owned
-from app.store.database import Now
-from app.store.schema import grammars
-from vision.errors import LimitError
+from shapegram.app.errors import NotFound
+from shapegram.app.store import owned
+from shapegram.app.store.database import Now
+from shapegram.app.store.schema import grammars
+from shapegram.errors import LimitError
 
 MAX_DOCUMENT = 256 << 20
 

@@ -5,10 +5,10 @@ from typing import Any, Literal
 import orjson
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
-from app.errors import Conflict
-from app.store import owned
-from app.store.database import Now
-from app.store.schema import job_blobs, jobs
+from shapegram.app.errors import Conflict
+from shapegram.app.store import owned
+from shapegram.app.store.database import Now
+from shapegram.app.store.schema import job_blobs, jobs
 
 Role = Literal["request", "checkpoint", "result"]
 UNFINISHED = ("queued", "running")

@@ -9,10 +9,10 @@ from contextlib import suppress
 from sqlalchemy import Connection, Engine, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from app.errors import SetupError
-from app.store.database import Now
-from app.store.owned import Record
-from app.store.schema import keys
+from shapegram.app.errors import SetupError
+from shapegram.app.store.database import Now
+from shapegram.app.store.owned import Record
+from shapegram.app.store.schema import keys
 
 # Whatever is made before any key exists belongs to the id that the first key will get.
 FIRST_OWNER = 1

@@ -5,10 +5,10 @@ from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, case, delete, func, select, update
 
-from app.store import jobs as job_store
-from app.store.database import Now
-from app.store.owned import Record
-from app.store.schema import jobs
+from shapegram.app.store import jobs as job_store
+from shapegram.app.store.database import Now
+from shapegram.app.store.owned import Record
+from shapegram.app.store.schema import jobs
 
 MAX_CRASHES = 3
 POISONED = f"the job stopped its worker {MAX_CRASHES} times, most likely for lack of memory; try a smaller input"

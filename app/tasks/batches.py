@@ -6,19 +6,19 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from app.encoding import dumps
-from app.store.datasets import Kind
-from app.tasks.task import Order, Outcome, Piece, Task
-from vision.classification.classify import classify
-from vision.detection.detect import detect
-from vision.detection.options import DetectOptions
-from vision.errors import InputError
-from vision.images.decoding import decode_photo
-from vision.inference.parsing import ParseOptions, parse, parse_work
-from vision.keypoints.detect import classify_images
-from vision.keypoints.model import KeypointModel
-from vision.model import ShapeModel
-from vision.work import Checkpoint, Progress, portion
+from shapegram.app.encoding import dumps
+from shapegram.app.store.datasets import Kind
+from shapegram.app.tasks.task import Order, Outcome, Piece, Task
+from shapegram.classification.classify import classify
+from shapegram.detection.detect import detect
+from shapegram.detection.options import DetectOptions
+from shapegram.errors import InputError
+from shapegram.images.decoding import decode_photo
+from shapegram.inference.parsing import ParseOptions, parse, parse_work
+from shapegram.keypoints.detect import classify_images
+from shapegram.keypoints.model import KeypointModel
+from shapegram.model import ShapeModel
+from shapegram.work import Checkpoint, Progress, portion
 
 STEP_SECONDS = 0.25  # Between two chances to cancel.
 PIECE_SECONDS = 1.0

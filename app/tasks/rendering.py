@@ -5,13 +5,13 @@ from typing import Literal
 
 import orjson
 
-from app.encoding import dumps
-from app.store.datasets import Items
-from vision.detection.coco import as_coco
-from vision.drawing.overlays import overlay_png, overlay_svg
-from vision.drawing.parses import correspondence_sheet, parse_sheet
-from vision.errors import InputError, LimitError
-from vision.formats.writing import write_classifications, write_parses
+from shapegram.app.encoding import dumps
+from shapegram.app.store.datasets import Items
+from shapegram.detection.coco import as_coco
+from shapegram.drawing.overlays import overlay_png, overlay_svg
+from shapegram.drawing.parses import correspondence_sheet, parse_sheet
+from shapegram.errors import InputError, LimitError
+from shapegram.formats.writing import write_classifications, write_parses
 
 View = Literal["tree", "correspondence"]
 

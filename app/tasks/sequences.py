@@ -2,11 +2,11 @@
 
 from pydantic import TypeAdapter
 
-from app.encoding import dumps
-from app.tasks.task import Order, Piece, Task
-from vision.sequences import SequenceRequest, parse_sequence, sequence_work
-from vision.validation import validated
-from vision.work import Checkpoint, Progress
+from shapegram.app.encoding import dumps
+from shapegram.app.tasks.task import Order, Piece, Task
+from shapegram.sequences import SequenceRequest, parse_sequence, sequence_work
+from shapegram.validation import validated
+from shapegram.work import Checkpoint, Progress
 
 MAX_TOKENS_AT_ONCE = 200_000
 MAX_SECONDS_AT_ONCE = 20

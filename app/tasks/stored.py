@@ -5,19 +5,19 @@ from dataclasses import asdict
 
 import orjson
 
-from app.backend import Backend
-from app.broker import wake
-from app.encoding import dumps
-from app.errors import NotFound
-from app.logs import request_id
-from app.queues import SHORT_SECONDS, Queue
-from app.store import datasets, jobs, owned
-from app.store.admission import Caller, Retry, require_job_slot, within_quota
-from app.store.datasets import Stored, Upload
-from app.tasks.batches import Classify, Detect, Parse
-from app.tasks.sequences import ParseSequence
-from app.tasks.task import Order, Task
-from app.tasks.training import Training, training
+from shapegram.app.backend import Backend
+from shapegram.app.broker import wake
+from shapegram.app.encoding import dumps
+from shapegram.app.errors import NotFound
+from shapegram.app.logs import request_id
+from shapegram.app.queues import SHORT_SECONDS, Queue
+from shapegram.app.store import datasets, jobs, owned
+from shapegram.app.store.admission import Caller, Retry, require_job_slot, within_quota
+from shapegram.app.store.datasets import Stored, Upload
+from shapegram.app.tasks.batches import Classify, Detect, Parse
+from shapegram.app.tasks.sequences import ParseSequence
+from shapegram.app.tasks.task import Order, Task
+from shapegram.app.tasks.training import Training, training
 
 BY_KIND: dict[str, Callable[[Order], Task]] = {
     Training.kind: training,

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from app.catalogue import Model
-from app.store.datasets import Items
-from app.store.grammars import NewGrammar
-from vision.work import Checkpoint, Progress, portion
+from shapegram.app.catalogue import Model
+from shapegram.app.store.datasets import Items
+from shapegram.app.store.grammars import NewGrammar
+from shapegram.work import Checkpoint, Progress, portion
 
 # Positions among the task's items, or among its labels.
 Piece = Sequence[int]

@@ -8,21 +8,21 @@ from typing import Any, ClassVar
 import orjson
 from pydantic import TypeAdapter
 
-from app.catalogue import Model, to_store
-from app.encoding import dumps
-from app.store.datasets import Items
-from app.tasks.task import Order, Outcome, Piece, Task
-from vision.curves.curve import Curve
-from vision.detection.calibration import calibrate
-from vision.documents import load_model
-from vision.errors import InputError
-from vision.keypoints.options import KeypointOptions
-from vision.keypoints.training import train_keypoints
-from vision.learning.label_training import train_label
-from vision.learning.options import TrainingOptions
-from vision.learning.training import assemble, group_by_label
-from vision.validation import validated
-from vision.work import Checkpoint, Progress, portion
+from shapegram.app.catalogue import Model, to_store
+from shapegram.app.encoding import dumps
+from shapegram.app.store.datasets import Items
+from shapegram.app.tasks.task import Order, Outcome, Piece, Task
+from shapegram.curves.curve import Curve
+from shapegram.detection.calibration import calibrate
+from shapegram.documents import load_model
+from shapegram.errors import InputError
+from shapegram.keypoints.options import KeypointOptions
+from shapegram.keypoints.training import train_keypoints
+from shapegram.learning.label_training import train_label
+from shapegram.learning.options import TrainingOptions
+from shapegram.learning.training import assemble, group_by_label
+from shapegram.validation import validated
+from shapegram.work import Checkpoint, Progress, portion
 
 
 def training(order: Order) -> Task:

@@ -1,5 +1,5 @@
-from app.catalogue import LEAST_CHARGE
-from app.store.keys import FIRST_OWNER
+from shapegram.app.catalogue import LEAST_CHARGE
+from shapegram.app.store.keys import FIRST_OWNER
 
 
 def test_models_are_kept_until_the_cache_is_full(start):

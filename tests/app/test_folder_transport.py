@@ -3,7 +3,7 @@ from queue import Empty
 
 from kombu import Connection
 
-from app.folder_transport import Transport
+from shapegram.app.folder_transport import Transport
 
 MESSAGES = 200
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from kernels.candidates import CANDIDATES, SAMPLES, Field, Skeleton, _candidates, best_parse
-from kernels.edges import ORIENTATIONS
+from shapegram.kernels.candidates import CANDIDATES, SAMPLES, Field, Skeleton, _candidates, best_parse
+from shapegram.kernels.edges import ORIENTATIONS
 
 CORNERS = np.array([8 + 9j, 30 + 7j, 33 + 28j, 10 + 31j])
 OPEN = np.array([[0, 1, 0, 1, 2], [3, 2, 0, 2, 3]]), np.array([], np.int64)

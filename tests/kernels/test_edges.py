@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import correlate
 
-from kernels.edges import BLOCK, ORIENTATIONS, best_sums, oriented, structure_tensor
+from shapegram.kernels.edges import BLOCK, ORIENTATIONS, best_sums, oriented, structure_tensor
 
 
 def test_the_tensor_is_the_sum_of_squared_complex_gradients():

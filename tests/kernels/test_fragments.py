@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from kernels.fragments import describe, disc_widths
-from kernels.nearest_words import nearest
+from shapegram.kernels.fragments import describe, disc_widths
+from shapegram.kernels.nearest_words import nearest
 
 RNG = np.random.default_rng(0)
 CIRCLE = np.exp(2j * np.pi * np.arange(128) / 128)

@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from kernels.junction_tree import best_states, is_junction_tree
+from shapegram.kernels.junction_tree import best_states, is_junction_tree
 
 
 def random_parents(nodes, rng):

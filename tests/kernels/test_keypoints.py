@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from kernels.keypoints import describe, pool_gradients, vote
+from shapegram.kernels.keypoints import describe, pool_gradients, vote
 
 LEVELS = np.array([[0, 7, 9], [63, 6, 5]])
 SITES = 93

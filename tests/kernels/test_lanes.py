@@ -1,8 +1,8 @@
 import numba
 import numpy as np
 
-from kernels.jit import SAFE_MATH
-from kernels.lanes import WIDTH, exp2, load, log2, maximum, store, total
+from shapegram.kernels.jit import SAFE_MATH
+from shapegram.kernels.lanes import WIDTH, exp2, load, log2, maximum, store, total
 
 
 @numba.njit(fastmath=SAFE_MATH)

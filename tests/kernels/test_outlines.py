@@ -3,8 +3,8 @@ from itertools import combinations, pairwise
 import numpy as np
 import pytest
 
-from kernels.outlines import best_subset, untangle
-from tests.vision.shapes import crossings
+from shapegram.kernels.outlines import best_subset, untangle
+from tests.library.shapes import crossings
 
 
 def objective(z, chosen, evenness):

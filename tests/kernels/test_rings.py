@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from kernels.rings import even_ring, ring_triangles
-from vision.curves.preparation import resample
-from vision.grammar.triangles import shape_of
+from shapegram.curves.preparation import resample
+from shapegram.grammar.triangles import shape_of
+from shapegram.kernels.rings import even_ring, ring_triangles
 
 POLYGON = np.random.default_rng(0).normal(size=(30, 2)) @ [1, 1j]
 

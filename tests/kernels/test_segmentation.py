@@ -3,7 +3,7 @@ import itertools
 import numpy as np
 import pytest
 
-from kernels.segmentation import cheapest_cut
+from shapegram.kernels.segmentation import cheapest_cut
 
 
 @pytest.mark.parametrize("seed", range(6))

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kernels.trees import HIDDEN, TOP, find_parents
+from shapegram.kernels.trees import HIDDEN, TOP, find_parents
 
 
 def random_spans(rng, start, end):

@@ -3,7 +3,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from kernels import warping
+from shapegram.kernels import warping
 
 
 @pytest.mark.parametrize("closed", [False, True])

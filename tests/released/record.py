@@ -13,7 +13,7 @@ from pathlib import Path
 
 from tests.calls import ASYNC, example_curves, finished, result_of, upload, zipped
 from tests.deployments import Deployment
-from tests.vision.keypoints.scenes import backgrounds, encoded, photographs, scene
+from tests.library.keypoints.scenes import backgrounds, encoded, photographs, scene
 
 KEY = "key-of-a-released-version"
 OPEN_POINTS = 100

@@ -12,8 +12,8 @@ from alembic import command
 from PIL import Image
 from sqlalchemy import MetaData, create_engine, insert, select
 
-from app.settings import Settings
-from app.store.database import alembic_config, connect
+from shapegram.app.settings import Settings
+from shapegram.app.store.database import alembic_config, connect
 from tests.in_process import InProcess
 
 ARCHIVES = sorted(Path(__file__).parent.glob("*.tar.xz"))

@@ -5,8 +5,8 @@ from contextlib import closing
 import psutil
 from sqlalchemy import select
 
-from app.store.schema import jobs
 from benchmarks.faults import FaultRun
+from shapegram.app.store.schema import jobs
 from tests.calls import start_long_job
 from tests.deployments import Cluster, embedded
 from tests.servers import Postgres, eventually

@@ -5,15 +5,15 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select, true, update
 
-from app.store import queue, schema
-from app.store.grammars import NewGrammar
-from app.tasks.task import Outcome
+from shapegram.app.store import queue, schema
+from shapegram.app.store.grammars import NewGrammar
+from shapegram.app.tasks.task import Outcome
+from shapegram.worker import lease as leases
+from shapegram.worker.lease import Interrupted, Lease
+from shapegram.worker.runner import Runner
+from shapegram.worker.sweeper import sweep
 from tests.calls import ASYNC, SQUARE
 from tests.servers import eventually
-from worker import lease as leases
-from worker.lease import Interrupted, Lease
-from worker.runner import Runner
-from worker.sweeper import sweep
 
 
 def submit(local):

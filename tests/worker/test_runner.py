@@ -1,12 +1,12 @@
 import pytest
 from sqlalchemy import select
 
-from app.store import schema
-from app.tasks import batches, training
+from shapegram.app.store import schema
+from shapegram.app.tasks import batches, training
+from shapegram.errors import InputError
+from shapegram.worker import runner as runners
+from shapegram.worker.runner import Runner
 from tests.calls import ASYNC, SQUARE, example_curves, upload
-from vision.errors import InputError
-from worker import runner as runners
-from worker.runner import Runner
 
 
 def test_training_resumes_without_repeating_the_labels_that_were_done(local, monkeypatch):

@@ -5,12 +5,12 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
-from app.cli import cli
+from shapegram.app.cli import cli
+from shapegram.examples.outlines import example_curves
+from shapegram.examples.photographs import example_photograph
+from shapegram.formats.writing import write_curves
+from tests.library.formats.making import lines, read
 from tests.servers import free_port
-from tests.vision.formats.making import lines, read
-from vision.examples.outlines import example_curves
-from vision.examples.photographs import example_photograph
-from vision.formats.writing import write_curves
 
 FRESH = example_curves(1, seed=5)
 
@@ -94,5 +94,7 @@ def test_exit_codes_say_what_went_wrong(run, grammar, folder):
 
 
 def test_registering_imports_nothing_slow():
-    program = "import sys, app.client.commands; sys.exit(bool({'httpx', 'numpy', 'fastapi'} & set(sys.modules)))"
+    program = (
+        "import sys, shapegram.app.client.commands; sys.exit(bool({'httpx', 'numpy', 'fastapi'} & set(sys.modules)))"
+    )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -2,7 +2,7 @@ import httpx
 import orjson
 import pytest
 
-from app.client.connection import ATTEMPTS, Connection, Failure, Unreachable
+from shapegram.app.client.connection import ATTEMPTS, Connection, Failure, Unreachable
 
 QUEUED = {"id": "j", "status": "queued", "error": None}
 

@@ -3,8 +3,8 @@ import zipfile
 
 import pytest
 
-from app.client.connection import Failure
-from app.client.uploads import packed
+from shapegram.app.client.connection import Failure
+from shapegram.app.client.uploads import packed
 
 
 @pytest.mark.parametrize(

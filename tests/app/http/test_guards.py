@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy.exc import OperationalError
 
-from app.tasks import batches
+from shapegram.app.tasks import batches
 from tests.calls import SQUARE, detail
 from tests.servers import eventually
 

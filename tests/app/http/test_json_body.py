@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.http import json_body
-from app.http.json_body import read_with_points
-from vision.errors import InputError, LimitError
+from shapegram.app.http import json_body
+from shapegram.app.http.json_body import read_with_points
+from shapegram.errors import InputError, LimitError
 
 numbers = st.floats(allow_nan=False) | st.integers(-(2**50), 2**50)
 pairs = st.lists(st.lists(numbers, min_size=2, max_size=2), max_size=5)

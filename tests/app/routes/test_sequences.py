@@ -1,4 +1,4 @@
-from app.tasks import sequences
+from shapegram.app.tasks import sequences
 from tests.calls import ASYNC, detail, result_of
 
 RULES = [{"lhs": "S", "rhs": ["S", "S"], "cost": 0.5}, {"lhs": "S", "token": "a", "cost": 0.25}]

@@ -3,10 +3,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from app.errors import SetupError
-from app.settings import Settings
-from app.store.database import connect, migrate, require_schema
-from app.store.schema import metadata
+from shapegram.app.errors import SetupError
+from shapegram.app.settings import Settings
+from shapegram.app.store.database import connect, migrate, require_schema
+from shapegram.app.store.schema import metadata
 
 
 def test_the_migrations_give_the_schema_that_the_code_expects(local):

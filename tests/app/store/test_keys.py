@@ -1,6 +1,6 @@
 from sqlalchemy import select
 
-from app.store import keys, schema
+from shapegram.app.store import keys, schema
 from tests.calls import ASYNC, SQUARE, detail, upload
 
 

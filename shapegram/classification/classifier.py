@@ -1,0 +1,114 @@
+"""What training keeps beside the grammars in order to name labels, and its JSON."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+from shapegram.arrays import packed, unpacked
+from shapegram.classification.codebook import FEATURES, WORDS, Codebook
+from shapegram.classification.heads import Heads
+from shapegram.classification.joining import Weights
+from shapegram.classification.scaling import Scaling
+from shapegram.classification.typicality import SIGNS, SKETCHED, Norms
+from shapegram.classification.views import STATISTICS, VIEWS
+from shapegram.errors import InputError
+from shapegram.kernels.fragments import SIZE
+from shapegram.validation import validated
+
+LARGEST = 1e5
+
+Weight = Annotated[float, Field(ge=0, le=1000)]
+
+
+class Document(BaseModel):
+    """The version changes with the views, since the arrays mean nothing without them."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+    version: Literal[1]
+    label_count: int = Field(ge=1)
+    handed: bool
+    feature_weight: Weight
+    grammar_weight: Weight
+    arrays: dict[str, dict[str, Any]]
+
+
+SCHEMA = TypeAdapter(Document)
+
+
+@dataclass(frozen=True, eq=False)
+class Classifier:
+    handed: bool  # Whether a shape and its mirror image are told apart.
+    weights: Weights
+    codebook: Codebook
+    scaling: Scaling
+    heads: Heads
+    norms: Norms
+
+    @property
+    def label_count(self) -> int:
+        return len(self.heads.fine)
+
+    def to_document(self) -> dict[str, Any]:
+        arrays = self.codebook._asdict() | self.scaling._asdict() | self.heads._asdict() | self.norms._asdict()
+        return Document(
+            version=1,
+            label_count=self.label_count,
+            handed=self.handed,
+            feature_weight=self.weights.features,
+            grammar_weight=self.weights.grammars,
+            arrays={name: packed(arrays[name], dtype) for name, (dtype, _) in _layout(self.label_count).items()},
+        ).model_dump()
+
+    @classmethod
+    def from_document(cls, given: object) -> Self:
+        document = validated(SCHEMA, given, "classifier")
+        arrays = {
+            name: unpacked(document.arrays.get(name), f"classifier.arrays.{name}", shape, dtype)
+            for name, (dtype, shape) in _layout(document.label_count).items()
+        }
+        for name in "fine", "coarse":
+            arrays[name] = arrays[name].astype(np.float32)
+        _check(arrays, document.label_count)
+
+        def part(kind: Any) -> Any:
+            return kind(*(arrays[name] for name in kind._fields))
+
+        weights = Weights(document.feature_weight, document.grammar_weight)
+        return cls(document.handed, weights, part(Codebook), part(Scaling), part(Heads), part(Norms))
+
+
+def _check(arrays: dict[str, np.ndarray], label_count: int) -> None:
+    """Refuse what would give no answer, or one that is not a number."""
+    for name in "metrics", "words", "gate":
+        if abs(arrays[name]).max() > LARGEST:
+            raise InputError(f"classifier.arrays.{name} must stay below {LARGEST:g}; export the grammar again")
+    for name in "offset", "spread", "spreads":
+        if arrays[name].min() < 1 / LARGEST:
+            raise InputError(f"classifier.arrays.{name} must be positive; export the grammar again")
+    if not len(arrays["reference"]):
+        raise InputError("classifier.arrays.reference is empty; export the grammar again")
+    owners = arrays["owners"].tolist()
+    if len(owners) != len(arrays["sketches"]) or set(owners) != set(range(label_count)):
+        raise InputError("classifier.arrays.owners must give the label of each sketch, and leave no label out")
+
+
+def _layout(labels: int) -> dict[str, tuple[str, tuple[int | None, ...]]]:
+    """The stored type and the shape of each array."""
+    return {
+        "metrics": ("float32", (len(VIEWS), SIZE, SIZE)),
+        "words": ("float32", (len(VIEWS), SIZE, WORDS)),
+        "offset": ("float32", (FEATURES - STATISTICS,)),
+        "mean": ("float32", (FEATURES,)),
+        "spread": ("float32", (FEATURES,)),
+        "fine": ("float16", (labels, FEATURES + 1)),
+        "coarse": ("float16", (labels, FEATURES + 1)),
+        "gate": ("float32", (FEATURES + 1,)),
+        "sketches": ("int8", (None, len(SKETCHED))),
+        "owners": ("int32", (None,)),
+        "centres": ("float32", (labels, SIGNS)),
+        "spreads": ("float32", (SIGNS,)),
+        "reference": ("float32", (None,)),
+    }

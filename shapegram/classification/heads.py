@@ -1,0 +1,131 @@
+"""Linear scores of the labels: one set for curves digitised like the training set, and one for coarser curves."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from shapegram.classification.codebook import FEATURES
+from shapegram.classification.copies import as_pixels, as_polygon, bent, natural_bend
+from shapegram.classification.examples import Examples, for_each, ranks_within
+from shapegram.classification.joining import losses
+from shapegram.classification.ridge import Fit, fit_ridge
+from shapegram.classification.scaling import learn_scaling
+from shapegram.curves.preparation import Outline
+from shapegram.work import Progress, portion
+
+PENALTIES = 0.03, 0.3, 3.0
+MANY_CURVES = 1500  # Past this many, the curves vary enough by themselves, and get few copies.
+STANDARD_ERRORS = 1.0
+LEAST_GAIN = 2.0  # In nats, over all the curves.
+
+Mirror = Literal["auto", "yes", "no"]
+Copier = Callable[[Outline, np.random.Generator], np.ndarray]
+Describer = Callable[[np.ndarray, bool], np.ndarray]
+
+
+class Heads(NamedTuple):
+    fine: np.ndarray  # (labels, FEATURES + 1), with the intercepts last.
+    coarse: np.ndarray
+    gate: np.ndarray  # (FEATURES + 1,): gives the coarse head's share of the score, before it is clipped to [0, 1].
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        features = np.append(features, np.float32(1))
+        share = float(self.gate @ features)
+        if 0 < share < 1:
+            return (1 - share) * (self.fine @ features) + share * (self.coarse @ features)
+        return (self.fine if share <= 0 else self.coarse) @ features
+
+
+def choose_settings(examples: Examples, measures: np.ndarray, mirror: Mirror, progress: Progress) -> tuple[bool, float]:
+    """Whether handedness matters, and the ridge's penalty. Each leaves its default only for a clear gain."""
+    handed, penalty = mirror == "no", PENALTIES[0]
+    if len(examples.counts) == 1 or not len(examples.testable):
+        return handed, penalty
+
+    def trial(handed: bool, penalty: float) -> np.ndarray:
+        features = learn_scaling(measures, handed).features(measures, handed)
+        fit = _fit(features[:, None], _targets(examples, 1), penalty, progress)
+        return losses(fit.held_out[examples.testable, 0], examples.truth[examples.testable])
+
+    best = trial(handed, penalty)
+    if mirror == "auto" and _clearly_less(rival := trial(True, penalty), best):
+        handed, best = True, rival
+    for greater in PENALTIES[1:]:
+        if not _clearly_less(rival := trial(handed, greater), best):
+            break
+        penalty, best = greater, rival
+    return handed, penalty
+
+
+def fit_heads(
+    examples: Examples, features: np.ndarray, describe: Describer, penalty: float, progress: Progress
+) -> tuple[Heads, np.ndarray]:
+    """The heads, and each curve's scores when it is left out. `describe` gives the features of a copy."""
+    if len(examples.counts) == 1:
+        nothing = np.zeros((1, FEATURES + 1), np.float32)
+        return Heads(nothing, nothing, nothing[0]), np.zeros((len(features), 1))
+    fine = _fit_fine(examples, features, describe, penalty, portion(progress, 0, 0.5))
+    copies = 2 if len(features) <= MANY_CURVES else 1
+    rows = _with_copies(examples, features, describe, [as_polygon, as_pixels], copies, portion(progress, 0.5, 0.8))
+    is_copy = np.broadcast_to(np.sign(np.arange(1 + copies))[:, None], (len(features), 1 + copies, 1))
+    targets = np.concatenate([_targets(examples, 1 + copies), is_copy], axis=2, dtype=np.float32)
+    coarse = _fit(rows, targets, penalty * (1 + copies), portion(progress, 0.8, 1))
+
+    return Heads(fine.weights.T, coarse.weights.T[:-1], _gate(coarse)), fine.held_out[:, 0]
+
+
+def _fit_fine(examples: Examples, features: np.ndarray, describe: Describer, penalty: float, progress: Progress) -> Fit:
+    """The mean of a fit with bent copies and one without. Few curves cannot tell which of the two is better."""
+    plain = _fit(features[:, None], _targets(examples, 1), penalty, progress)
+    if len(features) > MANY_CURVES or not len(examples.testable):
+        return plain
+    bending = partial(bent, bend=natural_bend(examples))
+    rows = _with_copies(examples, features, describe, [bending], 2, portion(progress, 0, 0.7))
+    enriched = _fit(rows, _targets(examples, 3), penalty, portion(progress, 0.7, 1))
+    return Fit((plain.weights + enriched.weights) / 2, (plain.held_out + enriched.held_out[:, :1]) / 2)
+
+
+def _with_copies(
+    examples: Examples,
+    features: np.ndarray,
+    describe: Describer,
+    copiers: Sequence[Copier],
+    copies: int,
+    progress: Progress,
+) -> np.ndarray:
+    """Each curve's features followed by those of its copies. The copiers take turns within each label."""
+    rows, turns = np.empty((len(features), 1 + copies, FEATURES), np.float32), ranks_within(examples.truth)
+    rows[:, 0] = features
+
+    def fill(index: int) -> None:
+        outline, rng = examples.outlines[index], np.random.default_rng(index)
+        for copy in range(copies):
+            copier = copiers[(turns[index] + copy) % len(copiers)]
+            rows[index, 1 + copy] = describe(copier(outline, rng), outline.closed)
+
+    for_each(fill, range(len(features)), progress, "measuring copies of the curves")
+    return rows
+
+
+def _targets(examples: Examples, rows: int) -> np.ndarray:
+    one_hot = np.eye(len(examples.counts), dtype=np.float32)[examples.truth]
+    return np.repeat((one_hot - one_hot.mean(axis=0))[:, None], rows, axis=1)
+
+
+def _fit(rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progress) -> Fit:
+    return fit_ridge(rows, targets, penalty, lambda: progress(0, "fitting the classifier"))
+
+
+def _gate(coarse: Fit) -> np.ndarray:
+    """A ramp that is 0 for most held-out curves as they were given, and 1 for most of their coarse copies."""
+    given, copied = np.quantile(coarse.held_out[:, 0, -1], 0.9), np.median(coarse.held_out[:, 1:, -1])
+    gate = coarse.weights[:, -1].copy()
+    gate[-1] -= given
+    return gate / max(copied - given, 0.5)
+
+
+def _clearly_less(loss: np.ndarray, than: np.ndarray) -> bool:
+    gains = than - loss
+    return bool(gains.sum() > max(LEAST_GAIN, STANDARD_ERRORS * gains.std() * np.sqrt(len(gains))))

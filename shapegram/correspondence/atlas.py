@@ -1,0 +1,100 @@
+"""A label's example outlines, corresponded point for point, with their landmarks.
+
+A *station* is a place on the label's common template, from 0 to 1. Point k of P of every outline is at the k-th
+even station.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from shapegram.correspondence.elastic import Reference
+from shapegram.curves.alignment import mean_shape, normalised
+from shapegram.curves.preparation import arc_lengths, even_places
+from shapegram.grammar.views import View
+from shapegram.kernels.warping import map_places
+
+PLAIN_POINTS, MARKED_POINTS = 128, 384
+MATCHED_POINTS = 64
+SLACK = 1 / 16
+LANDMARK_SOURCES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Atlas:
+    outlines: np.ndarray  # Complex (examples, points), centred and of unit radius, the way up that they were given.
+    landmarks: dict[str, np.ndarray]  # Each one's station on each example, or NaN where it was not marked.
+    closed: bool
+
+    @cached_property
+    def stations(self) -> np.ndarray:
+        return even_places(self.outlines.shape[1], self.closed)
+
+    @cached_property
+    def places(self) -> np.ndarray:
+        """Where the stations are along each outline."""
+        return np.array([arc_lengths(z, self.closed)[: len(z)] for z in self.outlines])
+
+    def at(self, stations: np.ndarray) -> np.ndarray:
+        """Every outline at these stations."""
+        period = 1 if self.closed else None
+        return np.array([np.interp(stations, self.stations, z, period=period) for z in self.outlines])
+
+    @cached_property
+    def typical(self) -> np.ndarray:
+        """The Procrustes mean, the way up that most examples are."""
+        return mean_shape(self.outlines)
+
+    def landmark_stations(self) -> dict[str, np.ndarray]:
+        """Each landmark's station on each example, with the usual one where it was not marked."""
+        marks = self.landmarks.items()
+        return {name: np.where(np.isnan(at), at[~np.isnan(at)][0], at) for name, at in marks}
+
+    def correspond(self, view: View, guess: np.ndarray) -> np.ndarray:
+        """The view's places at the stations, refined from a guess by matching the most similar example."""
+        nearest = int(self._likeness(view, guess).argmax())
+        reference = self.reference(nearest)
+        match = reference.match(view, map_places(reference.places, self.places[nearest], guess, self.closed), SLACK)
+        return map_places(self.places[nearest], reference.places, match.places, self.closed)
+
+    def carry_landmarks(self, view: View, guess: np.ndarray) -> dict[str, float]:
+        """Each landmark's place on the view: a vote of the most similar examples that have it, by their fit there."""
+        if not self.landmarks:
+            return {}
+        stations = np.array(list(self.landmarks.values()))
+        ranked = np.argsort(-self._likeness(view, guess))
+        marked = ~np.isnan(stations[:, ranked])
+        voters = ranked[(marked & (marked.cumsum(axis=1) <= LANDMARK_SOURCES)).any(axis=0)]
+        votes, misfits = np.full((2, len(stations), len(voters)), np.inf)
+        for column, example in enumerate(voters):
+            reference, has = self.reference(example, MARKED_POINTS // 2), ~np.isnan(stations[:, example])
+            own = self.places[example]
+            match = reference.match(view, map_places(reference.places, own, guess, self.closed), 2 * SLACK)
+            marks = map_places(stations[has, example], self.stations, own, self.closed)
+            votes[has, column] = map_places(marks, reference.places, match.places, self.closed)
+            apart = abs(marks[:, None] - reference.places)
+            nearby = np.exp(-((np.minimum(apart, 1 - apart) if self.closed else apart) ** 2) / 0.005)
+            misfits[has, column] = nearby @ match.misfit / nearby.sum(axis=1)
+        best = votes[np.arange(len(votes)), misfits.argmin(axis=1)][:, None]
+        weights = ((misfits.min(axis=1, keepdims=True) + 1e-9) / (misfits + 1e-9)) ** 3
+        offsets = np.where(weights > 0, votes, best) - best
+        offsets = (offsets + 0.5) % 1 - 0.5 if self.closed else offsets
+        places = best[:, 0] + np.average(offsets, axis=1, weights=weights)
+        return dict(zip(self.landmarks, places.tolist(), strict=True))
+
+    def _likeness(self, view: View, guess: np.ndarray) -> np.ndarray:
+        return abs(self._conjugates @ view.at(guess))
+
+    @cached_property
+    def _conjugates(self) -> np.ndarray:
+        return normalised(self.outlines).conj()
+
+    def reference(self, example: int, count: int = MATCHED_POINTS) -> Reference:
+        if (example, count) not in self._references:
+            self._references[example, count] = Reference(self.outlines[example], count, self.closed)
+        return self._references[example, count]
+
+    @cached_property
+    def _references(self) -> dict[tuple[int, int], Reference]:
+        return {}

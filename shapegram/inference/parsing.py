@@ -1,0 +1,126 @@
+"""Parsing curves: each one's likelihood, tree, corresponded points, landmarks and unusual parts."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain, groupby
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, Field
+
+from shapegram.classification.classify import best_labels
+from shapegram.curves.curve import Curve, as_pairs
+from shapegram.curves.preparation import Outline, even_places
+from shapegram.curves.subsampling import Sampling, sample_places
+from shapegram.grammar.chart import Parser
+from shapegram.grammar.document import MAX_RESOLUTION
+from shapegram.grammar.trees import as_tree
+from shapegram.grammar.views import best_parses, log_likelihoods, views_of
+from shapegram.inference.parts import ParsedCurve, part_scores
+from shapegram.kernels.warping import map_places
+from shapegram.label_model import LabelModel
+from shapegram.model import ShapeModel
+from shapegram.results import Parse, PartScore
+from shapegram.work import parallel_map, thread_count
+
+BATCH, BATCHES_PER_THREAD = 25, 2
+DIGITS = 6
+DECISIVE = 10.0  # A view whose best parse is this many nats behind adds nothing to the likelihood.
+SECONDS_PER_CURVE, SECONDS_PER_POINT = 8e-4, 2e-6
+LABELLING_SECONDS, LANDMARK_SECONDS = 2.2e-3, 3e-3
+
+
+class ParseOptions(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    label: str | None = Field(None, description="Parse under this label. By default, under the likeliest.")
+    resolution: int | None = Field(
+        None, ge=3, le=MAX_RESOLUTION, description="The points that a curve is parsed at. By default, the grammar's."
+    )
+    sampling: Sampling | None = Field(
+        None, description="How they are chosen: even if `resolution` is given, else as the grammar was trained."
+    )
+    banded: bool = Field(True, description="False tries every symbol on every span: exact, and slower.")
+    flexibility: int | None = Field(
+        None, ge=4, le=256, description="The k of a sparse family. By default 16 above 256 points, 8 above 10,000."
+    )
+    points: int = Field(64, ge=3, le=2000, description="How many corresponded points to give.")
+
+
+def parse(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions | None = None) -> list[Parse]:
+    chosen, outlines = options or ParseOptions(), model.outlines(curves)
+    labels = best_labels(model, outlines) if chosen.label is None else [model.label_index(chosen.label)] * len(curves)
+    parsers = {label: _parser(model.labels[label], chosen) for label in set(labels)}
+
+    def batch(indices: list[int]) -> list[Parse]:
+        label, parser = model.labels[labels[indices[0]]], parsers[labels[indices[0]]]
+        found = _parsed(label, parser, [outlines[index] for index in indices], chosen)
+        answers = zip(indices, found, part_scores(label.grammar, found), strict=True)
+        return [_answer(label, curves[index].name, own, parts, chosen.points) for index, own, parts in answers]
+
+    order = sorted(range(len(curves)), key=labels.__getitem__)
+    groups = [list(group) for _, group in groupby(order, labels.__getitem__)]
+    size = min(math.ceil(len(curves) / (BATCHES_PER_THREAD * thread_count())), BATCH) or 1
+    batches = [group[at : at + size] for group in groups for at in range(0, len(group), size)]
+    results = dict(zip(order, chain.from_iterable(parallel_map(batch, batches)), strict=True))
+    return [results[index] for index in range(len(curves))]
+
+
+def parse_work(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions) -> float:
+    """An upper estimate of the seconds of one core that `parse` takes."""
+    largest = max(model.labels, key=lambda label: label.grammar.rule_count)
+    resolution, sampling = _points(largest, options)
+    count = max((len(curve.points) for curve in curves), default=3) if sampling == "vertices" else resolution
+    passes = 2 if model.grammar.closed else 4
+    each = passes * _parser(largest, options).seconds(count) + count * SECONDS_PER_POINT + SECONDS_PER_CURVE
+    each += LABELLING_SECONDS * (len(model.labels) > 1)
+    each += LANDMARK_SECONDS * bool(largest.learned_atlas and largest.learned_atlas.landmarks)
+    return each * len(curves)
+
+
+def _points(label: LabelModel, options: ParseOptions) -> tuple[int, Sampling]:
+    if options.resolution:
+        return options.resolution, options.sampling or "even"
+    return label.grammar.resolution, options.sampling or label.grammar.sampling
+
+
+def _parser(label: LabelModel, options: ParseOptions) -> Parser:
+    if options.banded and not options.flexibility:
+        return label.parser
+    return Parser(label.grammar, banded=options.banded, flexibility=options.flexibility)
+
+
+def _parsed(label: LabelModel, parser: Parser, outlines: list[Outline], options: ParseOptions) -> list[ParsedCurve]:
+    found = best_parses(parser, [views_of(each, sample_places(each, *_points(label, options))) for each in outlines])
+    rivals = [[view for score, view in best.scores if score > best.score - DECISIVE] for best in found]
+    firsts = np.cumsum([0, *map(len, rivals[:-1])])
+    likelihoods = np.logaddexp.reduceat(log_likelihoods(parser, list(chain.from_iterable(rivals))), firsts)
+    return [
+        ParsedCurve(
+            view,
+            derivation,
+            likelihood,
+            view.outline.nearest_index(view.on_outline(view.places)),
+            view.backwards != view.outline.backwards,
+        )
+        for (_, view, derivation, _), likelihood in zip(found, likelihoods.tolist(), strict=True)
+    ]
+
+
+def _answer(label: LabelModel, name: str | None, found: ParsedCurve, parts: list[PartScore], count: int) -> Parse:
+    atlas, view, outline = label.atlas, found.view, found.view.outline
+    places = atlas.correspond(view, label.anchors.guess(view, found.derivation))
+    marks = atlas.carry_landmarks(view, places)
+    wanted = map_places(even_places(count, atlas.closed), atlas.stations, places, atlas.closed)
+    points = as_pairs(outline.original(view.on_outline(np.concatenate([wanted, list(marks.values())]))))
+    # More digits would be noise, and take clients longer to read than the parse takes.
+    points = points.round(DIGITS - math.floor(math.log10(outline.size))).tolist()
+    return {
+        "name": name,
+        "label": label.name,
+        "log_likelihood": found.log_likelihood,
+        "mirrored": view.mirrored,
+        "tree": as_tree(label.grammar, found.derivation, found.index_of, backwards=found.backwards),
+        "points": points[:count],
+        "landmarks": dict(zip(marks, points[count:], strict=True)),
+        "parts": parts,
+    }

@@ -1,0 +1,118 @@
+"""Training the grammar of one label: the unit of work that spreads over threads and workers."""
+
+import time
+from collections.abc import Container, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import orjson
+
+from shapegram.correspondence.building import Placed, Specimen
+from shapegram.curves.curve import Curve
+from shapegram.curves.preparation import canonical
+from shapegram.curves.subsampling import sample_places
+from shapegram.grammar.document import grammar_document, read_grammar
+from shapegram.grammar.grammar import Grammar
+from shapegram.grammar.views import View, views_of
+from shapegram.label_model import LabelModel
+from shapegram.learning.bands import learned_bands
+from shapegram.learning.em import em_rounds
+from shapegram.learning.handedness import atlas_and_mirror
+from shapegram.learning.held_out import cross_validate
+from shapegram.learning.options import TrainingOptions
+from shapegram.learning.parzen import with_parzen_midpoints
+from shapegram.learning.priors import Priors
+from shapegram.learning.seeding import first_grammar
+from shapegram.model import History
+from shapegram.structure.search import search_structure
+from shapegram.work import Checkpoint, Progress, portion, silent
+
+SETTLED = 0.002  # EM stops when a round gains less than this many nats a point.
+SEARCH_SECONDS_PER_CURVE, MOST_SEARCH_SECONDS = 2, 90
+SECONDS_BETWEEN_CHECKPOINTS = 2.0
+
+
+def train_label(
+    curves: Sequence[Curve], options: TrainingOptions, progress: Progress = silent, checkpoint: Checkpoint | None = None
+) -> dict[str, Any]:
+    """A JSON part for `assemble`. The curves all have one label."""
+    progress(0, "matching the outlines")
+    specimens = [_specimen(curve) for curve in curves]
+    atlas, examples, mirror = atlas_and_mirror(specimens, options.mirror)
+
+    def seed(without: Container[int] = ()) -> Grammar:
+        first = first_grammar(atlas, examples, curves[0], options, without)
+        return replace(first, labels=(curves[0].label,), mirror=(mirror,))
+
+    start, report = seed(), None
+    views = taught = _views(specimens, examples, start)
+    if options.structure == "search":
+        seconds = options.search_seconds or min(SEARCH_SECONDS_PER_CURVE * len(curves), MOST_SEARCH_SECONDS)
+        start, report, sharper = search_structure([e.view for e in examples], start, seconds, portion(progress, 0, 0.8))
+        # A search that is cut short by the clock may end elsewhere next time, so its EM cannot be resumed.
+        taught, progress, checkpoint = views + [[view] for view in sharper], portion(progress, 0.8, 1), None
+    priors = Priors(start, sparsity=options.sparsity)
+    grammar, history = _fit(priors, taught, options.rounds, portion(progress, 0, 0.5), checkpoint)
+
+    def learn(others: list[list[View]], without: Container[int], watch: Progress) -> Grammar:
+        own = replace(priors, centre=start if report else seed(without))
+        rounds = list(islice(em_rounds(own.centre, own, others, watch), len(history["log_posterior"])))
+        return _finished(replace(rounds[-1].improved if rounds else own.centre, mirror=grammar.mirror), others, options)
+
+    held_out, derivations = cross_validate(grammar, taught, len(views), learn, portion(progress, 0.5, 1))
+    if options.banded:
+        grammar = replace(grammar, bands=learned_bands(grammar, derivations))
+    label = LabelModel(_finished(grammar, views, options).trimmed(), atlas, held_out)
+    document = grammar_document(label.grammar)
+    return {"grammar": document, "label": label.to_document(), "history": history, "structure": report}
+
+
+def _finished(grammar: Grammar, views: list[list[View]], options: TrainingOptions) -> Grammar:
+    return with_parzen_midpoints(grammar, views) if options.midpoint_family == "parzen" else grammar
+
+
+def _specimen(curve: Curve) -> Specimen:
+    outline = canonical(curve)
+    return Specimen(outline, {name: outline.place_of(complex(*point)) for name, point in curve.landmarks.items()})
+
+
+def _views(specimens: Sequence[Specimen], examples: list[Placed], grammar: Grammar) -> list[list[View]]:
+    """Each curve's views. Where landmarks have settled which is the true one, EM gets no other."""
+    views = [
+        views_of(outline, sample_places(outline, grammar.resolution, grammar.sampling), mirrors=grammar.mirror[0] > 0)
+        for outline, _ in specimens
+    ]
+    for index, settled, _ in examples:
+        if len(specimens[index].landmarks) >= 3:
+            way = settled.mirrored, settled.backwards
+            views[index] = [view for view in views[index] if (view.mirrored, view.backwards) == way]
+    return views
+
+
+def _fit(
+    priors: Priors, views: list[list[View]], rounds: int, progress: Progress, checkpoint: Checkpoint | None
+) -> tuple[Grammar, History]:
+    grammar = priors.centre
+    history = History(label=grammar.labels[0], log_likelihood=[], log_posterior=[])
+    if checkpoint and (state := checkpoint.load()):
+        document, history = orjson.loads(state)
+        grammar = read_grammar(document)
+    likelihoods, posteriors = history["log_likelihood"], history["log_posterior"]
+
+    def within_round(fraction: float, message: str, log_likelihood: float | None = None) -> None:
+        progress((len(posteriors) + fraction) / rounds, f"round {len(posteriors) + 1} of EM")
+
+    results, saved = em_rounds(grammar, priors, views, within_round), time.monotonic()
+    least_gain = SETTLED * np.mean([len(own[0].z) for own in views])
+    while len(posteriors) < rounds and not (len(posteriors) > 1 and abs(posteriors[-1] - posteriors[-2]) < least_gain):
+        result = next(results)
+        grammar = result.improved
+        likelihoods.append(result.log_likelihood / len(views))
+        posteriors.append(result.log_posterior / len(views))
+        if checkpoint and time.monotonic() - saved > SECONDS_BETWEEN_CHECKPOINTS:
+            checkpoint.save(orjson.dumps([grammar_document(grammar), history]))
+            saved = time.monotonic()
+        progress(len(posteriors) / rounds, f"round {len(posteriors)} of EM", likelihoods[-1])
+    return grammar, history

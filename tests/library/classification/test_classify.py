@@ -1,0 +1,161 @@
+from dataclasses import replace
+
+import numpy as np
+import orjson
+import pytest
+
+from shapegram.arrays import packed
+from shapegram.classification.classifier import Classifier
+from shapegram.classification.classify import best_labels, classify
+from shapegram.curves.curve import Curve, as_pairs
+from shapegram.curves.preparation import resample
+from shapegram.errors import InputError
+from shapegram.examples.grammars import figure, hand
+from shapegram.grammar.grammar import mixture
+from shapegram.inference.samples import draw_samples
+from shapegram.label_model import LabelModel
+from shapegram.learning.options import TrainingOptions
+from shapegram.learning.training import train
+from shapegram.model import ShapeModel
+from tests.library.classification.shapes import curves_of
+
+KINDS = "trefoil", "peanut", "left", "egg", "toothed egg"
+TEST = curves_of(dict.fromkeys(KINDS, 6), seed=1)
+
+
+@pytest.fixture(scope="module")
+def model():
+    return train(curves_of(dict.fromkeys(KINDS, 8), seed=0))
+
+
+def changed(curves, change):
+    return [replace(curve, points=as_pairs(change(curve.z))) for curve in curves]
+
+
+def column(results, key):
+    return [result[key] for result in results]
+
+
+def labels(curves):
+    return [curve.label for curve in curves]
+
+
+def test_new_curves_get_their_labels_even_when_only_a_fine_margin_differs(model):
+    results = classify(model, TEST)
+    assert column(results, "label") == labels(TEST)
+    assert column(results, "name") == [curve.name for curve in TEST]
+    for result in results:
+        assert sum(result["probabilities"].values()) == pytest.approx(1)
+        assert result["confidence"] == result["probabilities"][result["label"]] > 0.8
+
+
+def test_best_labels_agrees_with_classify(model):
+    curves = TEST + curves_of({"star": 5, "cog": 5}, seed=2)
+    named = [model.labels[index].name for index in best_labels(model, model.outlines(curves))]
+    assert named == column(classify(model, curves), "label")
+
+
+def test_a_moved_curve_gets_the_same_answer(model):
+    moved = changed(TEST, lambda z: np.repeat(np.roll(z[::-1], 41), 2) * (30 - 70j) + 1000)
+    for before, after in zip(classify(model, TEST), classify(model, moved), strict=True):
+        assert after["probabilities"] == pytest.approx(before["probabilities"], abs=1e-4)
+        assert after["typicality"] == pytest.approx(before["typicality"], abs=1e-2)
+
+
+@pytest.mark.parametrize("coarsen", [lambda z: resample(z, 40, True), lambda z: (resample(z, 400, True) * 40).round()])
+def test_coarser_curves_keep_their_labels(model, coarsen):
+    curves = [curve for curve in TEST if "egg" not in curve.label]
+    assert column(classify(model, changed(curves, coarsen)), "label") == labels(curves)
+
+
+def test_a_mirror_image_keeps_its_label_and_is_reported(model):
+    curves = [curve for curve in TEST if curve.label == "left"]
+    results = classify(model, curves + changed(curves, np.conj))
+    assert not model.classifier.handed
+    assert set(column(results, "label")) == {"left"}
+    assert column(results, "mirrored") == [False] * 6 + [True] * 6
+
+
+def test_curves_of_a_label_that_was_left_out_are_unusual(model):
+    assert all(column(classify(model, curves_of({"star": 5, "cog": 5}, seed=2)), "unusual"))
+    known = classify(model, TEST)
+    assert np.mean(column(known, "unusual")) <= 0.1
+    assert 0.25 < np.mean(column(known, "typicality")) < 0.75
+
+
+def test_only_labels_in_doubt_are_parsed(model, monkeypatch):
+    parsed, score = [], LabelModel.score
+    monkeypatch.setattr(LabelModel, "score", lambda label, outline: parsed.append(label.name) or score(label, outline))
+    classify(model, TEST[:1])
+    assert parsed == ["trefoil"]
+
+
+@pytest.mark.parametrize(
+    "points", [[[0, 0], [1, 0], [2, 0]], [[0, 0], [1, 0], [0, 1e-9]], [[0, 0], [1, 1], [1, 0], [0, 1]]]
+)
+def test_degenerate_curves_are_answered_and_unusual(model, points):
+    [result] = classify(model, [Curve(points)])
+    assert sum(result["probabilities"].values()) == pytest.approx(1)
+    assert result["unusual"]
+
+
+def test_an_open_curve_is_refused_by_a_model_of_closed_ones(model):
+    with pytest.raises(InputError, match="is open"):
+        classify(model, [replace(TEST[0], closed=False)])
+
+
+def test_a_stored_classifier_gives_the_same_answers(model):
+    stored = Classifier.from_document(orjson.loads(orjson.dumps(model.classifier.to_document())))
+    assert classify(replace(model, classifier=stored), TEST) == classify(model, TEST)
+
+
+@pytest.mark.parametrize(
+    ("name", "spoil"),
+    [
+        ("words", lambda classifier: packed(classifier.codebook.words[1:])),
+        ("words", lambda classifier: packed(classifier.codebook.words * 1e9)),
+        ("mean", lambda classifier: packed(classifier.scaling.mean * np.nan)),
+        ("spread", lambda classifier: packed(classifier.scaling.spread * 0)),
+        ("owners", lambda classifier: packed(classifier.norms.owners * 0, np.int32)),
+        ("reference", lambda classifier: packed(np.empty(0))),
+        ("gate", lambda classifier: {}),
+    ],
+)
+def test_a_spoiled_document_is_refused_by_field(model, name, spoil):
+    document = model.classifier.to_document()
+    document["arrays"][name] = spoil(model.classifier)
+    with pytest.raises(InputError, match=f"classifier.arrays.{name}"):
+        Classifier.from_document(document)
+
+
+def test_a_document_of_another_version_is_refused(model):
+    with pytest.raises(InputError, match=r"classifier\.version"):
+        Classifier.from_document(model.classifier.to_document() | {"version": 2})
+
+
+def test_hand_built_grammars_classify_by_their_likelihoods():
+    grammars = [replace(hand(), labels=("hand",)), replace(figure(), labels=("figure",))]
+    model = ShapeModel.of(mixture(grammars, [1, 1], ["hand/", "figure/"]))
+    curves = draw_samples(model, 12, 0)
+    results = classify(model, curves)
+    assert column(results, "label") == labels(curves)
+    assert np.mean(column(results, "unusual")) < 0.2
+    assert classify(model, curves_of({"cog": 1}, seed=0))[0]["unusual"]
+
+
+def test_hand_built_grammars_that_agree_are_told_apart_by_their_starting_probabilities():
+    twins = [replace(hand(), labels=(name,)) for name in "ab"]
+    model = ShapeModel.of(mixture(twins, [1, 3], ["a/", "b/"]))
+    assert classify(model, draw_samples(model, 1, 0))[0]["probabilities"] == pytest.approx({"a": 0.25, "b": 0.75})
+
+
+def test_open_curves_are_named_from_either_end():
+    counts = dict.fromkeys(["trefoil", "peanut", "star"], 4)
+    model, test = (
+        train(curves_of(counts, 0, closed=False), TrainingOptions(rounds=2)),
+        curves_of(counts, 1, closed=False),
+    )
+    results = classify(model, test)
+    assert column(results, "label") == labels(test)
+    assert column(classify(model, changed(test, np.flip)), "confidence") == pytest.approx(column(results, "confidence"))
+    assert classify(model, [Curve([[0, 0], [1, 0]], closed=False)])[0]["unusual"]
