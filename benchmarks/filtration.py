@@ -20,9 +20,9 @@ from shapegram.detection.options import DetectOptions
 from shapegram.detection.views import filled
 from shapegram.exact.bernoulli import canny_edges, pixel_costs, segment_sums
 from shapegram.exact.filtration import lightest_derivation
-from shapegram.exact.parts import templates
+from shapegram.exact.parts import grid_grammars
 from shapegram.exact.plane import coarsened_grids
-from shapegram.exact.scene import Poses, SceneParser
+from shapegram.exact.scene import PoseRange, SceneParser
 from shapegram.exact.warm_up import warm_up
 from shapegram.examples.outlines import example_curves
 from shapegram.examples.photographs import example_scene
@@ -70,8 +70,8 @@ def seconds_per_application():
 
 
 def pruning(name, pixels, model, grid, whole):
-    (template,) = templates(model.labels[0].grammar, SEGMENTS)
-    parser = SceneParser([template], Poses(grid / 5, grid, np.radians(15)))
+    (template,) = grid_grammars(model.labels[0].grammar, SEGMENTS)
+    parser = SceneParser([template], PoseRange(grid / 5, grid, np.radians(15)))
     segments = segment_sums(pixel_costs(canny_edges(pixels, grid)))
     levels = parser.levels(coarsened_grids(segments), template)
     found, seconds = timed(lightest_derivation, levels, 0)

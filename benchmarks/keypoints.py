@@ -25,7 +25,7 @@ from benchmarks import measuring
 from shapegram.detection.options import DetectOptions
 from shapegram.formats.reading import ImageFile
 from shapegram.keypoints.detect import classify_images, detect_keypoints
-from shapegram.keypoints.detectors import Detector
+from shapegram.keypoints.detectors import KeypointFinder
 from shapegram.keypoints.options import KeypointOptions
 from shapegram.keypoints.training import train_keypoints
 from shapegram.keypoints.warm_up import warm_up
@@ -35,7 +35,7 @@ SIDE = 320
 WORDS = 300
 THREE = ("faces", "motorbikes", "airplanes")
 SMALL = ("rooster", "starfish", "chair")
-SPARSE: tuple[Detector, ...] = ("sift", "kadir-brady")
+SPARSE: tuple[KeypointFinder, ...] = ("sift", "kadir-brady")
 
 
 class Case(NamedTuple):
@@ -43,7 +43,7 @@ class Case(NamedTuple):
     turn_tests: bool = False
     turn_training: bool = False
     backgrounds: bool = True
-    detector: Detector = "dense"
+    detector: KeypointFinder = "dense"
     labelled: bool = False
 
 

@@ -83,7 +83,7 @@ class LabelModel:
     def landmarks(self) -> dict[str, np.ndarray]:
         """Each landmark's fractional index into each of `examples`."""
         steps = PLAIN_POINTS - (not self.grammar.closed)
-        return {name: stations * steps for name, stations in self.atlas.landmark_stations().items()}
+        return {name: positions * steps for name, positions in self.atlas.landmark_positions().items()}
 
     def views(self, outline: Outline) -> list[View]:
         return views_of(outline, sample_places(outline, self.grammar.resolution, self.grammar.sampling))
@@ -114,8 +114,8 @@ def _read_atlas(document: LabelDocument, closed: bool) -> Atlas:
     count, points = outlines.shape
     if not (0 < count <= MAX_STORED_EXAMPLES and 8 <= points <= MARKED_POINTS and outlines.std(axis=1).min() > 1e-3):
         raise InputError(f"{where}.examples must be outlines of about unit size; export the grammar again")
-    landmarks = {name: np.array(stations, float) for name, stations in document.get("landmarks", {}).items()}
-    for name, stations in landmarks.items():
-        if len(stations) != count or np.isnan(stations).all():
+    landmarks = {name: np.array(positions, float) for name, positions in document.get("landmarks", {}).items()}
+    for name, positions in landmarks.items():
+        if len(positions) != count or np.isnan(positions).all():
             raise InputError(f"{where}.landmarks[{name!r}] needs an entry for each example, and one that is not null")
     return Atlas(outlines, landmarks, closed)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, model_validator
 from typing_extensions import TypedDict
 
 from shapegram.chart.chart import SECONDS_PER_APPLICATION, Chart, bits
-from shapegram.chart.plan import Layout, Skeleton, lay_out, longest_yields
+from shapegram.chart.plan import BandedRules, Layout, lay_out, longest_yields
 from shapegram.errors import InputError, LimitError
 from shapegram.grammar.grammar import END, NONE, RULE, START, SYMBOL
 from shapegram.kernels.chart_plan import Scores, Signal
@@ -147,8 +147,8 @@ def _layout(request: SequenceRequest, grammar: _Weighted) -> Layout:
         )
     parent, left, right = grammar.binary
     longest = longest_yields(parent, left, right, len(grammar.symbols), count)
-    skeleton = Skeleton(parent, left, right, np.ones_like(longest), longest)
-    layout = lay_out(skeleton, count, closed=False, flexibility=request.flexibility)
+    rules = BandedRules(parent, left, right, np.ones_like(longest), longest)
+    layout = lay_out(rules, count, closed=False, flexibility=request.flexibility)
     if layout.applications.sum() > MAX_APPLICATIONS:
         raise LimitError(
             f"this parse takes {layout.applications.sum():.2g} rule applications, and the limit is "

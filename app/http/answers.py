@@ -71,10 +71,10 @@ class Curves(BaseModel):
     curves: list[CurveEntry]
 
 
-class Grammar(BaseModel):
+class GrammarSummary(BaseModel):
     """Further fields depend on the kind."""
 
-    model_config = ConfigDict(extra="allow")
+    model_config = ConfigDict(extra="allow", title="Grammar")
 
     id: str = Field(examples=["grammar_7be01c55d9a2f3046e8d"])
     name: str | None = Field(examples=["leaves"])

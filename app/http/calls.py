@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field
 from shapegram.app.backend import Backend
 from shapegram.app.errors import TooMany, Unauthorized
 from shapegram.app.http.payloads import Payload
-from shapegram.app.http.service import Lanes, Service
+from shapegram.app.http.service import OwnerLanes, Service
 from shapegram.app.store import keys
 from shapegram.app.store.admission import Caller, Retry
 
@@ -36,7 +36,7 @@ class _Call:
         return self.caller.owner
 
     @property
-    def lanes(self) -> Lanes:
+    def lanes(self) -> OwnerLanes:
         return self.service.lanes(self.owner)
 
     def retry(self, key: str | None, payload: Payload) -> Retry:

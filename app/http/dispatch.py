@@ -16,7 +16,7 @@ from shapegram.app.store import jobs
 from shapegram.app.store.admission import Retry, made_before
 from shapegram.app.store.datasets import Stored, Upload
 from shapegram.app.store.owned import Record
-from shapegram.app.tasks.rendering import View, render, require_format
+from shapegram.app.tasks.rendering import ParseDrawing, render, require_format
 from shapegram.app.tasks.stored import submit
 from shapegram.app.tasks.task import Task
 from shapegram.errors import LimitError
@@ -40,7 +40,7 @@ async def dispatch(
     prefer: Preferences,
     key: str | None,
     format: str = "json",
-    view: View = "tree",
+    view: ParseDrawing = "tree",
 ) -> Response:
     def decide(retry: Retry) -> Response | str:
         if not prefer.job:  # Before the slow work of reading them.

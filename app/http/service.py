@@ -39,7 +39,7 @@ class Lane:
             self._inside -= 1
 
 
-class Lanes(NamedTuple):
+class OwnerLanes(NamedTuple):
     """Apart, so that a curve does not wait behind a photograph, nor either behind a large upload."""
 
     curves: Lane
@@ -54,12 +54,14 @@ class Service:
         self.stopping = False
         self.keyring = Keyring(backend.engine)
         self.rate_limit = RateLimit(backend.settings.key_rate)
-        self._threads = [CapacityLimiter(max(thread_count(), 2)) for _ in Lanes._fields]
-        self._lanes: dict[int, Lanes] = {}
+        self._threads = [CapacityLimiter(max(thread_count(), 2)) for _ in OwnerLanes._fields]
+        self._lanes: dict[int, OwnerLanes] = {}
 
-    def lanes(self, owner: int) -> Lanes:
+    def lanes(self, owner: int) -> OwnerLanes:
         if owner not in self._lanes:
-            self._lanes[owner] = Lanes(*(Lane(threads, self.backend.settings.max_waiting) for threads in self._threads))
+            self._lanes[owner] = OwnerLanes(
+                *(Lane(threads, self.backend.settings.max_waiting) for threads in self._threads)
+            )
         return self._lanes[owner]
 
     async def query(self, read: Callable[[Connection], Result]) -> Result:

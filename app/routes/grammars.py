@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from shapegram.app.catalogue import examples, to_store
 from shapegram.app.errors import Forbidden
 from shapegram.app.http import bodies
-from shapegram.app.http.answers import CurveFormat, Curves, Grammar, Job, Page, as_curves, as_format, as_json
+from shapegram.app.http.answers import CurveFormat, Curves, GrammarSummary, Job, Page, as_curves, as_format, as_json
 from shapegram.app.http.calls import Call, IdempotencyKey, Paging, Prefer
 from shapegram.app.http.dispatch import dispatch
 from shapegram.app.http.json_body import read_object
@@ -58,7 +58,7 @@ async def train(call: Call, prefer: Prefer, key: IdempotencyKey = None) -> Respo
     return await dispatch(call, payload, build, lane=call.lanes.bulk, prefer=prefer, key=key)
 
 
-@router.post("", status_code=201, responses=gives(Grammar, status=201), openapi_extra=takes(GrammarDocument))
+@router.post("", status_code=201, responses=gives(GrammarSummary, status=201), openapi_extra=takes(GrammarDocument))
 async def create_grammar(call: Call, name: Annotated[bodies.Name | None, Query()] = None) -> Response:
     """Upload a hand-built grammar, or an export of either kind."""
     call.lanes.bulk.require_room()
@@ -74,7 +74,7 @@ async def create_grammar(call: Call, name: Annotated[bodies.Name | None, Query()
     return await call.lanes.bulk.run(store)
 
 
-@router.get("", responses=gives(Page[Grammar]))
+@router.get("", responses=gives(Page[GrammarSummary]))
 def list_grammars(call: Call, paging: Annotated[Paging, Query()]) -> Response:
     """Your grammars, and after them the examples, without their training history."""
     with call.backend.engine.connect() as db:
@@ -85,7 +85,7 @@ def list_grammars(call: Call, paging: Annotated[Paging, Query()]) -> Response:
     return as_json({"items": items, "total": total + len(examples())})
 
 
-@router.get("/{id}", responses=gives(Grammar))
+@router.get("/{id}", responses=gives(GrammarSummary))
 def get_grammar(call: Call, id: str) -> Response:
     return as_json(call.backend.catalogue.described(call.owner, id))
 

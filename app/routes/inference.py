@@ -17,7 +17,7 @@ from shapegram.app.http.service import Lane
 from shapegram.app.routes.datasets import open_dataset
 from shapegram.app.store.datasets import Upload
 from shapegram.app.tasks import batches
-from shapegram.app.tasks.rendering import View
+from shapegram.app.tasks.rendering import ParseDrawing
 from shapegram.app.tasks.task import Order, Task
 from shapegram.detection.options import DetectOptions
 from shapegram.inference.parsing import ParseOptions
@@ -36,7 +36,7 @@ class ClassifyQuery(BaseModel):
 
 class ParseQuery(ParseOptions):
     format: Literal["json", "svg", "csv", "tps"] = "json"
-    view: View = Field(default="tree", description="What `format=svg` draws.")
+    view: ParseDrawing = Field(default="tree", description="What `format=svg` draws.")
 
 
 class DetectQuery(DetectOptions):
@@ -56,7 +56,7 @@ async def classify(
     def read(payload: Payload, model: Model) -> Upload | str:
         return uploads.items_or_dataset_id(payload, batches.kind_classified_by(model))
 
-    return await _infer(call, id, batches.Classify, read, query.model_dump(), prefer, key, call.lanes.curves)
+    return await _infer(call, id, batches.ClassifyTask, read, query.model_dump(), prefer, key, call.lanes.curves)
 
 
 @router.post(
@@ -73,7 +73,7 @@ async def parse(
         batches.shape_only(model, "parse")
         return uploads.items_or_dataset_id(payload, "curves")
 
-    return await _infer(call, id, batches.Parse, read, query.model_dump(), prefer, key, call.lanes.curves)
+    return await _infer(call, id, batches.ParseTask, read, query.model_dump(), prefer, key, call.lanes.curves)
 
 
 @router.post(
@@ -89,7 +89,7 @@ async def detect(
     def read(payload: Payload, model: Model) -> Upload | str:
         return uploads.photograph_or_dataset_id(payload)
 
-    return await _infer(call, id, batches.Detect, read, query.model_dump(), prefer, key, call.lanes.photographs)
+    return await _infer(call, id, batches.DetectTask, read, query.model_dump(), prefer, key, call.lanes.photographs)
 
 
 async def _infer(

@@ -18,7 +18,7 @@ from shapegram.app.http.dispatch import job_after, job_answer, watch
 from shapegram.app.http.openapi import gives
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.database import DATABASE_AWAY
-from shapegram.app.tasks.rendering import View, render
+from shapegram.app.tasks.rendering import ParseDrawing, render
 
 LISTED_RESULT_BYTES = 4096
 KEEP_ALIVE_SECONDS = 15
@@ -81,7 +81,7 @@ async def get_result(
     id: str,
     prefer: Prefer,
     format: Literal["json", "csv", "tps", "svg", "png", "coco"] = "json",
-    view: View = "tree",
+    view: ParseDrawing = "tree",
 ) -> Response:
     """The result alone, in any format that its request offers. Until the job succeeds, the answer is 409."""
     job = await job_after(call, id, prefer.wait)

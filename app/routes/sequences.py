@@ -7,7 +7,7 @@ from shapegram.app.http.dispatch import dispatch
 from shapegram.app.http.json_body import read_object
 from shapegram.app.http.openapi import gives, takes
 from shapegram.app.http.payloads import read_json
-from shapegram.app.tasks.sequences import ParseSequence
+from shapegram.app.tasks.sequences import SequenceTask
 from shapegram.app.tasks.task import Order, Task
 from shapegram.sequences import SequenceParse, SequenceRequest
 
@@ -21,6 +21,6 @@ async def parse_sequence(call: Call, prefer: Prefer, key: IdempotencyKey = None)
     payload = await read_json(call.request)
 
     def build() -> Task:
-        return ParseSequence(Order(read_object(payload.json)))
+        return SequenceTask(Order(read_object(payload.json)))
 
     return await dispatch(call, payload, build, lane=call.lanes.bulk, prefer=prefer, key=key)

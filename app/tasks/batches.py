@@ -89,7 +89,7 @@ class Batch(Task):
         return max(self.seconds_each(), 1e-3)
 
 
-class Classify(Batch):
+class ClassifyTask(Batch):
     kind = "classify"
 
     def __init__(self, order: Order) -> None:
@@ -106,7 +106,7 @@ class Classify(Batch):
         return classify(self.model, items)
 
 
-class Parse(Batch):
+class ParseTask(Batch):
     kind = "parse"
 
     def __init__(self, order: Order) -> None:
@@ -121,7 +121,7 @@ class Parse(Batch):
         return parse(self.shapes, items, self.options)
 
 
-class Detect(Batch):
+class DetectTask(Batch):
     """One photograph sent inline gives its detections alone, and a dataset gives a list."""
 
     kind = "detect"

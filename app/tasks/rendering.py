@@ -13,7 +13,7 @@ from shapegram.drawing.parses import correspondence_sheet, parse_sheet
 from shapegram.errors import InputError, LimitError
 from shapegram.formats.writing import write_classifications, write_parses
 
-View = Literal["tree", "correspondence"]
+ParseDrawing = Literal["tree", "correspondence"]
 
 MAX_DRAWN = 200
 FORMATS = {"classify": ["csv"], "parse": ["csv", "tps", "svg"], "detect": ["svg", "png", "coco"]}
@@ -25,7 +25,7 @@ def require_format(kind: str, format: str, *, of_dataset: bool) -> None:
         raise InputError(f"this result has no {format} form; use format={'|'.join(offered)}")
 
 
-def render(kind: str, written: bytes, format: str, view: View, inputs: Callable[[], Items]) -> str | bytes:
+def render(kind: str, written: bytes, format: str, view: ParseDrawing, inputs: Callable[[], Items]) -> str | bytes:
     if format == "json":
         return written
     result = orjson.loads(written)

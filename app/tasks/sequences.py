@@ -14,7 +14,7 @@ MAX_SECONDS_AT_ONCE = 20
 _REQUEST = TypeAdapter(SequenceRequest)
 
 
-class ParseSequence(Task):
+class SequenceTask(Task):
     kind = "sequence"
 
     def __init__(self, order: Order) -> None:

@@ -14,14 +14,14 @@ from shapegram.app.queues import SHORT_SECONDS, Queue
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.admission import Caller, Retry, require_job_slot, within_quota
 from shapegram.app.store.datasets import Stored, Upload
-from shapegram.app.tasks.batches import Classify, Detect, Parse
-from shapegram.app.tasks.sequences import ParseSequence
+from shapegram.app.tasks.batches import ClassifyTask, DetectTask, ParseTask
+from shapegram.app.tasks.sequences import SequenceTask
 from shapegram.app.tasks.task import Order, Task
-from shapegram.app.tasks.training import Training, training
+from shapegram.app.tasks.training import TrainingTask, training
 
 BY_KIND: dict[str, Callable[[Order], Task]] = {
-    Training.kind: training,
-    **{task.kind: task for task in (Classify, Parse, Detect, ParseSequence)},
+    TrainingTask.kind: training,
+    **{task.kind: task for task in (ClassifyTask, ParseTask, DetectTask, SequenceTask)},
 }
 
 

@@ -27,10 +27,10 @@ from shapegram.work import Checkpoint, Progress, portion
 
 def training(order: Order) -> Task:
     assert order.items is not None
-    return (TrainKeypoints if order.items.kind == "images" else TrainShapes)(order, order.items)
+    return (KeypointTrainingTask if order.items.kind == "images" else ShapeTrainingTask)(order, order.items)
 
 
-class Training(Task):
+class TrainingTask(Task):
     kind = "train"
     schema: ClassVar[TypeAdapter[Any]]
 
@@ -54,7 +54,7 @@ class Training(Task):
         return Outcome(dumps({"grammar_id": grammar.id}), grammar)
 
 
-class TrainShapes(Training):
+class ShapeTrainingTask(TrainingTask):
     schema = TypeAdapter(TrainingOptions)
     pieces_share = 0.7
 
@@ -87,7 +87,7 @@ class TrainShapes(Training):
         return group_by_label(self._curves)
 
 
-class TrainKeypoints(Training):
+class KeypointTrainingTask(TrainingTask):
     schema = TypeAdapter(KeypointOptions)
 
     def run(self, piece: Piece, progress: Progress, checkpoint: Checkpoint | None) -> bytes:

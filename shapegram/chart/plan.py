@@ -16,7 +16,7 @@ MAX_USES = 3_000_000
 APPLICATIONS_PER_BATCH = 300_000_000
 
 
-class Skeleton(NamedTuple):
+class BandedRules(NamedTuple):
     """The binary rules of a grammar, and the fewest and the most segments that each symbol is tried on."""
 
     parent: np.ndarray
@@ -79,25 +79,25 @@ def longest_yields(parent: np.ndarray, left: np.ndarray, right: np.ndarray, symb
     return np.where(np.bincount(parent, minlength=symbols), cap, 1)
 
 
-def lay_out(skeleton: Skeleton, segments: int, *, closed: bool, flexibility: int | None = None) -> Layout:
+def lay_out(rules: BandedRules, segments: int, *, closed: bool, flexibility: int | None = None) -> Layout:
     """Plan a chart. `flexibility` is the sparse family's k, rounded up to be even; None is the complete family."""
     widest = segments if flexibility is None else flexibility + flexibility % 2
     sizes = np.array(level_sizes(segments, widest))
     spans = np.minimum(sizes, widest)
     stride = (sizes + closed * spans + 3 * WIDTH) // WIDTH * WIDTH + WIDTH // 2  # Odd in cache lines.
     unit = 1 << np.arange(len(sizes))[:, None]
-    low, high = -(-skeleton.shortest // unit), np.minimum(-(-skeleton.longest // unit), spans[:, None])
+    low, high = -(-rules.shortest // unit), np.minimum(-(-rules.longest // unit), spans[:, None])
     lengths = np.maximum(high - low + 1, 0)
     size = int(lengths.sum(axis=1) @ stride)
-    if size > MAX_CHART_ENTRIES or lengths[:, skeleton.parent].sum() > MAX_USES:
+    if size > MAX_CHART_ENTRIES or lengths[:, rules.parent].sum() > MAX_USES:
         raise LimitError(
-            f"parsing {segments:,} segments with {len(skeleton.parent):,} rules needs a chart past the limit of "
+            f"parsing {segments:,} segments with {len(rules.parent):,} rules needs a chart past the limit of "
             f"{MAX_CHART_ENTRIES:,} entries or {MAX_USES:,} uses of rules; lower the flexibility or the resolution"
         )
     bands = _Bands(low, high, (np.cumsum(lengths) - lengths.ravel()).reshape(low.shape) - low)
     steps = _steps(sizes, spans, stride, closed)
     cells = _cells(bands, steps, np.cumsum(spans) - spans)
-    uses, use_cell = _uses(skeleton, bands, cells, steps)
+    uses, use_cell = _uses(rules, bands, cells, steps)
     schedule = np.argsort(cells["step"], kind="stable")
     steps["first_cell"], steps["end_cell"] = _runs(cells["step"], len(steps))
     use_step, splits = cells["step"][use_cell], uses["end_split"] - uses["first_split"]
@@ -163,14 +163,14 @@ def _cells(bands: _Bands, steps: np.ndarray, first_step: np.ndarray) -> np.ndarr
     return cells
 
 
-def _uses(skeleton: Skeleton, bands: _Bands, cells: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _uses(rules: BandedRules, bands: _Bands, cells: np.ndarray, steps: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The uses and each one's cell. Also tells the cells which uses are theirs, and how far they are read."""
-    owner, length = _ranges(bands.low[:, skeleton.parent].ravel(), bands.high[:, skeleton.parent].ravel())
-    level, rule = np.divmod(owner, max(len(skeleton.parent), 1))
-    left, right = (level, skeleton.left[rule]), (level, skeleton.right[rule])
+    owner, length = _ranges(bands.low[:, rules.parent].ravel(), bands.high[:, rules.parent].ravel())
+    level, rule = np.divmod(owner, max(len(rules.parent), 1))
+    left, right = (level, rules.left[rule]), (level, rules.right[rule])
     first = np.maximum(bands.low[left], length - bands.high[right])
     last = np.minimum(bands.high[left], length - bands.low[right])
-    cell = bands.origin[level, skeleton.parent[rule]] + length
+    cell = bands.origin[level, rules.parent[rule]] + length
     uses = np.zeros(len(rule), USE)
     uses["rule"], uses["first_split"], uses["end_split"] = rule, first, last + 1
     uses["left"], uses["right"] = bands.origin[left] + first, bands.origin[right] + length - first
@@ -178,7 +178,7 @@ def _uses(skeleton: Skeleton, bands: _Bands, cells: np.ndarray, steps: np.ndarra
     kept = kept[np.argsort(cell[kept], kind="stable")]
     cells["first_use"], cells["end_use"] = _runs(cell[kept], len(cells))
     reach = np.zeros_like(bands.low)
-    np.maximum.at(reach, (level[kept], skeleton.right[rule[kept]]), last[kept])
+    np.maximum.at(reach, (level[kept], rules.right[rule[kept]]), last[kept])
     step = steps[cells["step"]]
     cells["reach"] = np.minimum(reach[step["level"], cells["symbol"]], step["segments"] - step["length"])
     return uses[kept], cell[kept]

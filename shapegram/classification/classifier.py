@@ -9,20 +9,21 @@ from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 from shapegram.arrays import packed, unpacked
 from shapegram.classification.codebook import FEATURES, WORDS, Codebook
 from shapegram.classification.heads import Heads
-from shapegram.classification.joining import Weights
+from shapegram.classification.joining import VoteWeights
 from shapegram.classification.scaling import Scaling
-from shapegram.classification.typicality import SIGNS, SKETCHED, Norms
-from shapegram.classification.views import STATISTICS, VIEWS
+from shapegram.classification.typicality import CRITERIA, SIGNATURE, TypicalityModel
+from shapegram.classification.views import SCALES, STATISTICS
 from shapegram.errors import InputError
 from shapegram.kernels.fragments import SIZE
 from shapegram.validation import validated
 
 LARGEST = 1e5
+STORED_AS = {"signatures": "sketches"}  # Where the document's name for an array is not its field's.
 
 Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
-class Document(BaseModel):
+class ClassifierDocument(BaseModel):
     """The version changes with the views, since the arrays mean nothing without them."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
@@ -35,25 +36,26 @@ class Document(BaseModel):
     arrays: dict[str, dict[str, Any]]
 
 
-SCHEMA = TypeAdapter(Document)
+SCHEMA = TypeAdapter(ClassifierDocument)
 
 
 @dataclass(frozen=True, eq=False)
 class Classifier:
     handed: bool  # Whether a shape and its mirror image are told apart.
-    weights: Weights
+    weights: VoteWeights
     codebook: Codebook
     scaling: Scaling
     heads: Heads
-    norms: Norms
+    typicality_model: TypicalityModel
 
     @property
     def label_count(self) -> int:
         return len(self.heads.fine)
 
     def to_document(self) -> dict[str, Any]:
-        arrays = self.codebook._asdict() | self.scaling._asdict() | self.heads._asdict() | self.norms._asdict()
-        return Document(
+        parts = self.codebook, self.scaling, self.heads, self.typicality_model
+        arrays = {STORED_AS.get(name, name): array for part in parts for name, array in part._asdict().items()}
+        return ClassifierDocument(
             version=1,
             label_count=self.label_count,
             handed=self.handed,
@@ -74,10 +76,10 @@ class Classifier:
         _check(arrays, document.label_count)
 
         def part(kind: Any) -> Any:
-            return kind(*(arrays[name] for name in kind._fields))
+            return kind(*(arrays[STORED_AS.get(name, name)] for name in kind._fields))
 
-        weights = Weights(document.feature_weight, document.grammar_weight)
-        return cls(document.handed, weights, part(Codebook), part(Scaling), part(Heads), part(Norms))
+        weights = VoteWeights(document.feature_weight, document.grammar_weight)
+        return cls(document.handed, weights, part(Codebook), part(Scaling), part(Heads), part(TypicalityModel))
 
 
 def _check(arrays: dict[str, np.ndarray], label_count: int) -> None:
@@ -98,17 +100,17 @@ def _check(arrays: dict[str, np.ndarray], label_count: int) -> None:
 def _layout(labels: int) -> dict[str, tuple[str, tuple[int | None, ...]]]:
     """The stored type and the shape of each array."""
     return {
-        "metrics": ("float32", (len(VIEWS), SIZE, SIZE)),
-        "words": ("float32", (len(VIEWS), SIZE, WORDS)),
+        "metrics": ("float32", (len(SCALES), SIZE, SIZE)),
+        "words": ("float32", (len(SCALES), SIZE, WORDS)),
         "offset": ("float32", (FEATURES - STATISTICS,)),
         "mean": ("float32", (FEATURES,)),
         "spread": ("float32", (FEATURES,)),
         "fine": ("float16", (labels, FEATURES + 1)),
         "coarse": ("float16", (labels, FEATURES + 1)),
         "gate": ("float32", (FEATURES + 1,)),
-        "sketches": ("int8", (None, len(SKETCHED))),
+        "sketches": ("int8", (None, len(SIGNATURE))),
         "owners": ("int32", (None,)),
-        "centres": ("float32", (labels, SIGNS)),
-        "spreads": ("float32", (SIGNS,)),
+        "centres": ("float32", (labels, CRITERIA)),
+        "spreads": ("float32", (CRITERIA,)),
         "reference": ("float32", (None,)),
     }

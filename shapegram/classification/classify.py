@@ -52,10 +52,10 @@ def best_labels(model: "ShapeModel", outlines: Sequence[Outline]) -> list[int]:
     """The index of the label that `classify` gives each outline, for less work."""
     if len(model.labels) == 1:
         return [0] * len(outlines)
-    return parallel_map(lambda outline: int(Trial(model, outline).logits.argmax()), outlines)
+    return parallel_map(lambda outline: int(LabelEvidence(model, outline).logits.argmax()), outlines)
 
 
-class Trial:
+class LabelEvidence:
     """The evidence about one outline. No label is parsed before it is needed, or twice."""
 
     def __init__(self, model: "ShapeModel", outline: Outline) -> None:
@@ -89,11 +89,13 @@ class Trial:
 
 
 def _verdict(model: "ShapeModel", outline: Outline) -> Verdict:
-    trial = Trial(model, outline)
+    trial = LabelEvidence(model, outline)
     best = int(trial.logits.argmax())
     log_likelihood, mirrored = trial.parsed(best)
     if model.classifier:
-        typicality = model.classifier.norms.typicality(best, trial.measures, log_likelihood, trial.scores.max())
+        typicality = model.classifier.typicality_model.typicality(
+            best, trial.measures, log_likelihood, trial.scores.max()
+        )
     else:
         typicality = likelihood_typicality(log_likelihood, _usual_likelihoods(model.labels[best]))
     return Verdict(np.exp(log_probabilities(trial.logits)), typicality, mirrored)

@@ -7,19 +7,19 @@ from typing import NamedTuple
 import numpy as np
 
 from shapegram.classification.copies import bent
-from shapegram.classification.views import STATISTICS, VIEWS, fragments_of, ring_of, statistics_of
+from shapegram.classification.views import SCALES, STATISTICS, fragments_of, ring_of, statistics_of
 from shapegram.curves.preparation import Outline
 from shapegram.kernels.fragments import HALF, SIZE
 from shapegram.kernels.nearest_words import nearest
 
 WORDS = 160
-FEATURES = len(VIEWS) * WORDS + STATISTICS
+FEATURES = len(SCALES) * WORDS + STATISTICS
 SAMPLED_CURVES = 200
 LEAST_COPIES = 30
 BEND = 0.08
 SAMPLED_FRAGMENTS = 2000
 NEIGHBOURHOOD = 100
-PLACES = VIEWS[:, 3].copy()
+PLACES = SCALES[:, 3].copy()
 
 
 class Codebook(NamedTuple):

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from shapegram.classification.examples import Examples
+from shapegram.classification.examples import TrainingSet
 from shapegram.curves.curve import as_pairs
 from shapegram.curves.preparation import Outline, resample
 from shapegram.detection.views import filled
@@ -12,7 +12,7 @@ VERTICES = (40, 200)
 PIXELS = (70, 300)
 
 
-def natural_bend(examples: Examples) -> float:
+def natural_bend(examples: TrainingSet) -> float:
     """A bend that stays within what the labels' own curves do. A larger one would blur labels that differ subtly."""
     centred = [(z := outline.resampled(64)) - z.mean() for outline in examples.outlines]
     elongation = np.array([abs(z @ z) / np.vdot(z, z).real for z in centred])

@@ -13,7 +13,7 @@ CHUNK = 100
 Result = TypeVar("Result")
 
 
-class Examples(NamedTuple):
+class TrainingSet(NamedTuple):
     outlines: Sequence[Outline]
     truth: np.ndarray  # The index of each one's label.
 

@@ -7,12 +7,18 @@ import numpy as np
 
 from shapegram.classification.classifier import Classifier
 from shapegram.classification.codebook import FEATURES, SAMPLED_CURVES, Codebook, learn_codebook
-from shapegram.classification.examples import Examples, for_each, ranks_within
+from shapegram.classification.examples import TrainingSet, for_each, ranks_within
 from shapegram.classification.heads import Mirror, choose_settings, fit_heads
-from shapegram.classification.joining import Weights, contenders, fit_weights, grammar_evidence, log_probabilities
+from shapegram.classification.joining import (
+    VoteWeights,
+    contenders,
+    fit_vote_weights,
+    grammar_evidence,
+    log_probabilities,
+)
 from shapegram.classification.report import HeldOut, cross_validation, suspects
 from shapegram.classification.scaling import learn_scaling
-from shapegram.classification.typicality import learn_norms, share_above
+from shapegram.classification.typicality import fit_typicality, share_above
 from shapegram.classification.views import ring_of
 from shapegram.curves.curve import Curve
 from shapegram.curves.preparation import canonical
@@ -29,7 +35,7 @@ def fit_classifier(
 ) -> tuple[Classifier, dict[str, Any]]:
     """The classifier and its report. Each label's `held_out` is in the order of its curves in `curves`."""
     number = {label.name: index for index, label in enumerate(labels)}
-    examples = Examples([canonical(curve) for curve in curves], np.array([number[curve.label] for curve in curves]))
+    examples = TrainingSet([canonical(curve) for curve in curves], np.array([number[curve.label] for curve in curves]))
     truth, testable = examples.truth, examples.testable
     own = np.array([labels[label].held_out[rank] for label, rank in zip(truth, ranks_within(truth), strict=True)])
 
@@ -42,15 +48,15 @@ def fit_classifier(
 
     features = scaling.features(measures, handed)
     heads, scores = fit_heads(examples, features, describe, penalty, portion(progress, 0.25, 0.7))
-    norms, strangeness = learn_norms(examples, measures, own, scores.max(axis=1))
+    typicality_model, strangeness = fit_typicality(examples, measures, own, scores.max(axis=1))
     evidence = _evidence(examples, labels, own, scores, portion(progress, 0.7, 0.8))
-    weights = fit_weights(evidence, truth[testable])
+    weights = fit_vote_weights(evidence, truth[testable])
 
-    typicality = np.array([share_above(value, norms.reference) for value in strangeness])
+    typicality = np.array([share_above(value, typicality_model.reference) for value in strangeness])
     held_out = HeldOut(testable, np.exp(log_probabilities(evidence @ weights)), typicality)
     by_features = (scores.argmax(axis=1) == truth)[testable]
     by_grammar = _named_by_grammars(examples, labels, own, portion(progress, 0.8, 1))
-    classifier = Classifier(handed, Weights(*weights.tolist()), codebook, scaling, heads, norms)
+    classifier = Classifier(handed, VoteWeights(*weights.tolist()), codebook, scaling, heads, typicality_model)
     # As it will be read back, so that the rounding of stored weights changes no answer later.
     return Classifier.from_document(classifier.to_document()), {
         "handed": handed,
@@ -60,7 +66,7 @@ def fit_classifier(
     }
 
 
-def _measure(examples: Examples, progress: Progress) -> tuple[Codebook, np.ndarray]:
+def _measure(examples: TrainingSet, progress: Progress) -> tuple[Codebook, np.ndarray]:
     def fill(index: int) -> None:
         outline = examples.outlines[index]
         measures[index] = codebook.measure(ring_of(outline.z, outline.closed))
@@ -72,7 +78,7 @@ def _measure(examples: Examples, progress: Progress) -> tuple[Codebook, np.ndarr
 
 
 def _evidence(
-    examples: Examples, labels: Sequence[LabelModel], own: np.ndarray, scores: np.ndarray, progress: Progress
+    examples: TrainingSet, labels: Sequence[LabelModel], own: np.ndarray, scores: np.ndarray, progress: Progress
 ) -> np.ndarray:
     """What `classify` would weigh for each testable curve, had it been left out: (curves, labels, 2)."""
 
@@ -87,7 +93,7 @@ def _evidence(
 
 
 def _named_by_grammars(
-    examples: Examples, labels: Sequence[LabelModel], own: np.ndarray, progress: Progress
+    examples: TrainingSet, labels: Sequence[LabelModel], own: np.ndarray, progress: Progress
 ) -> np.ndarray:
     """For a sample of the testable curves, whether the likeliest grammar is the right one."""
 
@@ -102,7 +108,7 @@ def _named_by_grammars(
 
 
 def _likelihoods(
-    examples: Examples, labels: Sequence[LabelModel], own: np.ndarray, index: int, among: Sequence[int] | np.ndarray
+    examples: TrainingSet, labels: Sequence[LabelModel], own: np.ndarray, index: int, among: Sequence[int] | np.ndarray
 ) -> list[float]:
     outline, truth = examples.outlines[index], examples.truth[index]
     return [own[index] if label == truth else labels[label].score(outline)[0] for label in among]

@@ -8,9 +8,9 @@ import numpy as np
 
 from shapegram.classification.codebook import FEATURES
 from shapegram.classification.copies import as_pixels, as_polygon, bent, natural_bend
-from shapegram.classification.examples import Examples, for_each, ranks_within
+from shapegram.classification.examples import TrainingSet, for_each, ranks_within
 from shapegram.classification.joining import losses
-from shapegram.classification.ridge import Fit, fit_ridge
+from shapegram.classification.ridge import RidgeFit, fit_ridge
 from shapegram.classification.scaling import learn_scaling
 from shapegram.curves.preparation import Outline
 from shapegram.work import Progress, portion
@@ -38,7 +38,9 @@ class Heads(NamedTuple):
         return (self.fine if share <= 0 else self.coarse) @ features
 
 
-def choose_settings(examples: Examples, measures: np.ndarray, mirror: Mirror, progress: Progress) -> tuple[bool, float]:
+def choose_settings(
+    examples: TrainingSet, measures: np.ndarray, mirror: Mirror, progress: Progress
+) -> tuple[bool, float]:
     """Whether handedness matters, and the ridge's penalty. Each leaves its default only for a clear gain."""
     handed, penalty = mirror == "no", PENALTIES[0]
     if len(examples.counts) == 1 or not len(examples.testable):
@@ -60,7 +62,7 @@ def choose_settings(examples: Examples, measures: np.ndarray, mirror: Mirror, pr
 
 
 def fit_heads(
-    examples: Examples, features: np.ndarray, describe: Describer, penalty: float, progress: Progress
+    examples: TrainingSet, features: np.ndarray, describe: Describer, penalty: float, progress: Progress
 ) -> tuple[Heads, np.ndarray]:
     """The heads, and each curve's scores when it is left out. `describe` gives the features of a copy."""
     if len(examples.counts) == 1:
@@ -76,7 +78,9 @@ def fit_heads(
     return Heads(fine.weights.T, coarse.weights.T[:-1], _gate(coarse)), fine.held_out[:, 0]
 
 
-def _fit_fine(examples: Examples, features: np.ndarray, describe: Describer, penalty: float, progress: Progress) -> Fit:
+def _fit_fine(
+    examples: TrainingSet, features: np.ndarray, describe: Describer, penalty: float, progress: Progress
+) -> RidgeFit:
     """The mean of a fit with bent copies and one without. Few curves cannot tell which of the two is better."""
     plain = _fit(features[:, None], _targets(examples, 1), penalty, progress)
     if len(features) > MANY_CURVES or not len(examples.testable):
@@ -84,11 +88,11 @@ def _fit_fine(examples: Examples, features: np.ndarray, describe: Describer, pen
     bending = partial(bent, bend=natural_bend(examples))
     rows = _with_copies(examples, features, describe, [bending], 2, portion(progress, 0, 0.7))
     enriched = _fit(rows, _targets(examples, 3), penalty, portion(progress, 0.7, 1))
-    return Fit((plain.weights + enriched.weights) / 2, (plain.held_out + enriched.held_out[:, :1]) / 2)
+    return RidgeFit((plain.weights + enriched.weights) / 2, (plain.held_out + enriched.held_out[:, :1]) / 2)
 
 
 def _with_copies(
-    examples: Examples,
+    examples: TrainingSet,
     features: np.ndarray,
     describe: Describer,
     copiers: Sequence[Copier],
@@ -109,16 +113,16 @@ def _with_copies(
     return rows
 
 
-def _targets(examples: Examples, rows: int) -> np.ndarray:
+def _targets(examples: TrainingSet, rows: int) -> np.ndarray:
     one_hot = np.eye(len(examples.counts), dtype=np.float32)[examples.truth]
     return np.repeat((one_hot - one_hot.mean(axis=0))[:, None], rows, axis=1)
 
 
-def _fit(rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progress) -> Fit:
+def _fit(rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progress) -> RidgeFit:
     return fit_ridge(rows, targets, penalty, lambda: progress(0, "fitting the classifier"))
 
 
-def _gate(coarse: Fit) -> np.ndarray:
+def _gate(coarse: RidgeFit) -> np.ndarray:
     """A ramp that is 0 for most held-out curves as they were given, and 1 for most of their coarse copies."""
     given, copied = np.quantile(coarse.held_out[:, 0, -1], 0.9), np.median(coarse.held_out[:, 1:, -1])
     gate = coarse.weights[:, -1].copy()

@@ -13,7 +13,7 @@ USUAL_WEIGHTS = np.array([14.0, 0.3])
 USUAL_SPREADS = np.array([0.2, 0.8])
 
 
-class Weights(NamedTuple):
+class VoteWeights(NamedTuple):
     features: float
     grammars: float
 
@@ -41,7 +41,7 @@ def log_probabilities(logits: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
 
 
-def fit_weights(evidence: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def fit_vote_weights(evidence: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The most probable weight of each kind of held-out evidence, (curves, labels, kinds), with the features first."""
     from scipy.optimize import minimize
 
@@ -59,4 +59,4 @@ def fit_weights(evidence: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Each curve's log loss under held-out scores, once they are calibrated."""
-    return -log_probabilities(scores * fit_weights(scores[..., None], truth))[range(len(truth)), truth]
+    return -log_probabilities(scores * fit_vote_weights(scores[..., None], truth))[range(len(truth)), truth]

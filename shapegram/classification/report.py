@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapegram.classification.examples import Examples
+from shapegram.classification.examples import TrainingSet
 from shapegram.classification.typicality import UNUSUAL
 
 MAX_LISTED = 100
@@ -22,7 +22,11 @@ class HeldOut(NamedTuple):
 
 
 def cross_validation(
-    examples: Examples, labels: Sequence[str | None], held_out: HeldOut, by_features: np.ndarray, by_grammar: np.ndarray
+    examples: TrainingSet,
+    labels: Sequence[str | None],
+    held_out: HeldOut,
+    by_features: np.ndarray,
+    by_grammar: np.ndarray,
 ) -> dict[str, Any] | None:
     """`by_features` and `by_grammar` say whether each alone named a curve rightly; the latter may be of a sample."""
     if len(labels) == 1 or not len(held_out.indices):
@@ -44,7 +48,7 @@ def cross_validation(
 
 
 def suspects(
-    examples: Examples, labels: Sequence[str | None], names: Sequence[str | None], held_out: HeldOut
+    examples: TrainingSet, labels: Sequence[str | None], names: Sequence[str | None], held_out: HeldOut
 ) -> dict[str, list[dict[str, Any]]]:
     """The curves that are probably of another label, and the others that are unlike their own. Worst first."""
     named, confidence = held_out.probabilities.argmax(axis=1), held_out.probabilities.max(axis=1)

@@ -9,12 +9,12 @@ from scipy.linalg import blas, lapack
 CHUNK_ROWS = 1500
 
 
-class Fit(NamedTuple):
+class RidgeFit(NamedTuple):
     weights: np.ndarray  # (features + 1, outputs), with the intercepts last.
     held_out: np.ndarray  # (groups, rows of a group, outputs)
 
 
-def fit_ridge(features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None]) -> Fit:
+def fit_ridge(features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None]) -> RidgeFit:
     """Fit (groups, rows, features) to (groups, rows, outputs). A group, a curve with its copies, is left out whole.
 
     With H the hat matrix, a group's held-out residual is its own block of (I − H)⁻¹ times its residual.
@@ -23,7 +23,7 @@ def fit_ridge(features: np.ndarray, targets: np.ndarray, penalty: float, tick: C
     """
     solve = _by_rows if len(features) * features.shape[1] <= features.shape[2] else _by_features
     weights, residuals, blocks = solve(features, np.asarray(targets, np.float32), penalty, tick)
-    return Fit(weights, targets - np.linalg.solve(blocks, residuals))
+    return RidgeFit(weights, targets - np.linalg.solve(blocks, residuals))
 
 
 def _by_rows(

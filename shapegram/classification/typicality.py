@@ -1,6 +1,6 @@
 """How like its label a curve is: the share of the training curves that look at least as strange when left out.
 
-A curve is as strange as the worst of three signs, each in units of its spread among the training curves:
+A curve is as strange as the worst of three criteria, each in units of its spread among the training curves:
 a poor likelihood under the label's grammar, a long way to the label's nearest curve, and a low score.
 """
 
@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from shapegram.classification.codebook import WORDS
-from shapegram.classification.examples import Examples
-from shapegram.classification.views import VIEWS
+from shapegram.classification.examples import TrainingSet
+from shapegram.classification.views import SCALES
 
 UNUSUAL = 0.02
 KEPT_PER_LABEL = 200
 QUANTILES = 200
-SIGNS = 3
+CRITERIA = 3
 NO_LIMIT = 1e9
 
 # What stands in for the training curves when there are few: it counts as PRIOR_CURVES of them.
@@ -26,48 +26,50 @@ USUAL_SPREADS = np.array([15.0, 0.05, 0.15])
 USUAL_STRANGENESS = np.array([0.0, 1.0, 2.0])
 
 # A sketch is a few words of each view that is too coarse to read the digitiser.
-SKETCHED = (np.flatnonzero(VIEWS[:, 2] >= 6)[:, None] * WORDS + np.arange(24)).ravel()
-SKETCH_UNITS = 40
+SIGNATURE = (np.flatnonzero(SCALES[:, 2] >= 6)[:, None] * WORDS + np.arange(24)).ravel()
+SIGNATURE_UNITS = 40
 
 
-class Norms(NamedTuple):
-    sketches: np.ndarray  # int8 (kept curves, SKETCHED).
+class TypicalityModel(NamedTuple):
+    signatures: np.ndarray  # int8 (kept curves, SKETCHED).
     owners: np.ndarray  # The label of each sketch.
     centres: np.ndarray  # (labels, SIGNS): the usual value of each sign.
     spreads: np.ndarray  # (SIGNS,)
     reference: np.ndarray  # Quantiles of the training curves' strangeness.
 
     def typicality(self, label: int, measures: np.ndarray, log_likelihood: float, score: float) -> float:
-        distance = _distances(_sketch(measures)[None], self.sketches[self.owners == label]).min()
-        signs = np.array([-log_likelihood, distance, -score])
-        return share_above(((signs - self.centres[label]) / self.spreads).max(), self.reference)
+        distance = _distances(_signature(measures)[None], self.signatures[self.owners == label]).min()
+        criteria = np.array([-log_likelihood, distance, -score])
+        return share_above(((criteria - self.centres[label]) / self.spreads).max(), self.reference)
 
 
-def learn_norms(
-    examples: Examples, measures: np.ndarray, log_likelihoods: np.ndarray, scores: np.ndarray
-) -> tuple[Norms, np.ndarray]:
-    """From held-out likelihoods and best scores: the norms, and the strangeness of each testable curve."""
-    sketches, testable = _sketch(measures), examples.testable
-    kept, distances = _nearest_others(sketches, examples.truth)
-    signs, truth = np.c_[-log_likelihoods, distances, -scores][testable], examples.truth[testable]
+def fit_typicality(
+    examples: TrainingSet, measures: np.ndarray, log_likelihoods: np.ndarray, scores: np.ndarray
+) -> tuple[TypicalityModel, np.ndarray]:
+    """From held-out likelihoods and best scores: the typicality_model, and the strangeness of each testable curve."""
+    signatures, testable = _signature(measures), examples.testable
+    kept, distances = _nearest_others(signatures, examples.truth)
+    criteria, truth = np.c_[-log_likelihoods, distances, -scores][testable], examples.truth[testable]
 
     # With few curves the words are drawn from the curves themselves, and a new curve is farther from them.
     usual = np.array([0, USUAL_DISTANCE * (1 + 2 / len(measures) ** 2), -USUAL_SCORE])
     # Labels differ too much in likelihood for one to say anything of another's.
     pull = np.array([1e-9, PRIOR_CURVES, 5 * PRIOR_CURVES])
-    totals = np.tile(pull * _with_prior(signs, usual), (len(examples.counts), 1))
-    np.add.at(totals, truth, signs)
+    totals = np.tile(pull * _with_prior(criteria, usual), (len(examples.counts), 1))
+    np.add.at(totals, truth, criteria)
     counts = np.bincount(truth, minlength=len(totals))[:, None] + pull
     centres = totals / counts
     centres[examples.counts == 1, 0] = NO_LIMIT  # A lone curve cannot show what likelihood a new one would get.
 
-    excess = (signs - centres[truth]) / (1 - 1 / counts[truth])  # As if the curve had not moved its label's centre.
+    excess = (criteria - centres[truth]) / (1 - 1 / counts[truth])  # As if the curve had not moved its label's centre.
     spreads = np.sqrt(_with_prior(excess**2, USUAL_SPREADS**2))
     # Between two labels a low score means doubt, not strangeness. It says more the more labels there are.
     spreads[2] /= max(1 - 2 / len(centres), 1e-6)
     strangeness = (excess / spreads).max(axis=1)
-    norms = Norms(sketches[kept], examples.truth[kept], centres, spreads, as_reference(strangeness))
-    return norms, strangeness
+    typicality_model = TypicalityModel(
+        signatures[kept], examples.truth[kept], centres, spreads, as_reference(strangeness)
+    )
+    return typicality_model, strangeness
 
 
 def as_reference(strangeness: np.ndarray) -> np.ndarray:
@@ -88,13 +90,13 @@ def likelihood_typicality(log_likelihood: float, usual: np.ndarray) -> float:
     return share_above((usual.mean() - log_likelihood) / spread, as_reference((usual.mean() - usual) / spread))
 
 
-def _nearest_others(sketches: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _nearest_others(signatures: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The curves to keep, and each curve's distance to the nearest other one kept of its label."""
     kept, distances = [], np.zeros(len(truth))
     for label in range(truth.max() + 1):
         members = np.flatnonzero(truth == label)
         chosen = np.unique(np.linspace(0, len(members) - 1, KEPT_PER_LABEL).round().astype(int))
-        table = _distances(sketches[members], sketches[members[chosen]])
+        table = _distances(signatures[members], signatures[members[chosen]])
         table[chosen, range(len(chosen))] = np.inf
         kept.append(members[chosen])
         distances[members] = table.min(axis=1)
@@ -105,13 +107,13 @@ def _with_prior(values: np.ndarray, prior: np.ndarray) -> np.ndarray:
     return (values.sum(axis=0) + PRIOR_CURVES * prior) / (len(values) + PRIOR_CURVES)
 
 
-def _sketch(measures: np.ndarray) -> np.ndarray:
-    logs = np.log(measures[..., SKETCHED].min(axis=-2) + 0.1)
-    return (logs * SKETCH_UNITS).round().clip(-127, 127).astype(np.int8)
+def _signature(measures: np.ndarray) -> np.ndarray:
+    logs = np.log(measures[..., SIGNATURE].min(axis=-2) + 0.1)
+    return (logs * SIGNATURE_UNITS).round().clip(-127, 127).astype(np.int8)
 
 
 def _distances(some: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """The root mean square difference of each pair of sketches."""
+    """The root mean square difference of each pair of signatures."""
     some, others = some.astype(np.float32), others.astype(np.float32)
     squares = (some**2).sum(axis=1)[:, None] + (others**2).sum(axis=1) - 2 * some @ others.T
-    return np.sqrt(np.maximum(squares, 0) / len(SKETCHED)) / SKETCH_UNITS
+    return np.sqrt(np.maximum(squares, 0) / len(SIGNATURE)) / SIGNATURE_UNITS

@@ -14,7 +14,7 @@ WIDTH_POINTS = 128
 PLAIN, UNSTRETCHED, HULL = range(3)
 
 
-class View(NamedTuple):
+class FragmentScale(NamedTuple):
     """Fragments at `places` round one ring, each of `pieces` chords that are `step` points long."""
 
     ring: int
@@ -23,14 +23,14 @@ class View(NamedTuple):
     places: int
 
 
-VIEWS = np.array(
+SCALES = np.array(
     [
-        *(View(PLAIN, 8, step, 256) for step in (1, 2)),
-        *(View(PLAIN, 8, step, 128) for step in (3, 4, 8, 16, 32, 50)),
-        *(View(PLAIN, 6, step, 128) for step in (6, 12, 24, 48)),
-        *(View(PLAIN, 4, step, 128) for step in (8, 24, 64)),
-        *(View(UNSTRETCHED, 6, step, 128) for step in (10, 20, 42)),
-        *(View(HULL, 6, step, 64) for step in (16, 42)),
+        *(FragmentScale(PLAIN, 8, step, 256) for step in (1, 2)),
+        *(FragmentScale(PLAIN, 8, step, 128) for step in (3, 4, 8, 16, 32, 50)),
+        *(FragmentScale(PLAIN, 6, step, 128) for step in (6, 12, 24, 48)),
+        *(FragmentScale(PLAIN, 4, step, 128) for step in (8, 24, 64)),
+        *(FragmentScale(UNSTRETCHED, 6, step, 128) for step in (10, 20, 42)),
+        *(FragmentScale(HULL, 6, step, 64) for step in (16, 42)),
     ]
 )
 
@@ -51,7 +51,7 @@ def ring_of(z: np.ndarray, closed: bool) -> np.ndarray:
 
 def fragments_of(ring: np.ndarray) -> np.ndarray:
     """The fragments of all the VIEWS, one view after another."""
-    return describe(np.array([ring, _unstretched(ring), _hull(ring)]), disc_widths(ring, WIDTH_POINTS), VIEWS)
+    return describe(np.array([ring, _unstretched(ring), _hull(ring)]), disc_widths(ring, WIDTH_POINTS), SCALES)
 
 
 def statistics_of(ring: np.ndarray) -> np.ndarray:

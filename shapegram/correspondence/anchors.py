@@ -1,4 +1,4 @@
-"""The tie between a grammar and its atlas: the station at which each symbol begins, where it has just one."""
+"""The tie between a grammar and its atlas: the position at which each symbol begins, where it has just one."""
 
 import numpy as np
 
@@ -20,22 +20,22 @@ class Anchors:
         votes = np.zeros((symbols, BINS), complex)
         for example, places, derivation in parses:
             symbol, begins = _beginnings(derivation, places)
-            angles = map_places(begins, atlas.places[example], atlas.stations, atlas.closed) * turn
+            angles = map_places(begins, atlas.places[example], atlas.positions, atlas.closed) * turn
             np.add.at(votes, (symbol, (angles * BINS / (2 * np.pi)).astype(int) % BINS), np.exp(1j * angles))
-        # Some examples of a nearly symmetric shape are parsed the other way round, so the commonest station wins.
+        # Some examples of a nearly symmetric shape are parsed the other way round, so the commonest position wins.
         pooled = votes + np.roll(votes, 1, axis=1) + np.roll(votes, -1, axis=1)
         winner = pooled[np.arange(symbols), abs(pooled).argmax(axis=1)]
         steady = abs(winner) > MAJORITY * abs(votes).sum(axis=1)
-        self.stations = np.where(steady, np.angle(winner) % (2 * np.pi) / turn, np.nan)
+        self.positions = np.where(steady, np.angle(winner) % (2 * np.pi) / turn, np.nan)
 
     def guess(self, view: View, derivation: Derivation) -> np.ndarray:
-        """The view's places at the atlas's stations, as its parse has them."""
+        """The view's places at the atlas's positions, as its parse has them."""
         atlas = self.atlas
         symbol, begins = _beginnings(derivation, view.places)
-        stations = self.stations[symbol]
-        known = stations >= 0
+        positions = self.positions[symbol]
+        known = positions >= 0
         if known.any():
-            return guess_from_pairs(atlas.stations, stations[known], begins[known], atlas.closed)
+            return guess_from_pairs(atlas.positions, positions[known], begins[known], atlas.closed)
         # Every symbol is used in several places, as in a star, so the parse cannot tell where the template starts.
         reference = atlas.reference(0)
         return map_places(atlas.places[0], reference.places, reference.rigid_guesses(view, 1)[0], atlas.closed)

@@ -1,7 +1,7 @@
 """A label's example outlines, corresponded point for point, with their landmarks.
 
-A *station* is a place on the label's common template, from 0 to 1. Point k of P of every outline is at the k-th
-even station.
+A *position* is a place on the label's common template, from 0 to 1. Point k of P of every outline is at the k-th
+even position.
 """
 
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from shapegram.correspondence.elastic import Reference
-from shapegram.curves.alignment import mean_shape, normalised
+from shapegram.curves.alignment import mean_shape, preshapes
 from shapegram.curves.preparation import arc_lengths, even_places
 from shapegram.grammar.views import View
 from shapegram.kernels.warping import map_places
@@ -24,35 +24,35 @@ LANDMARK_SOURCES = 4
 @dataclass(frozen=True, eq=False)
 class Atlas:
     outlines: np.ndarray  # Complex (examples, points), centred and of unit radius, the way up that they were given.
-    landmarks: dict[str, np.ndarray]  # Each one's station on each example, or NaN where it was not marked.
+    landmarks: dict[str, np.ndarray]  # Each one's position on each example, or NaN where it was not marked.
     closed: bool
 
     @cached_property
-    def stations(self) -> np.ndarray:
+    def positions(self) -> np.ndarray:
         return even_places(self.outlines.shape[1], self.closed)
 
     @cached_property
     def places(self) -> np.ndarray:
-        """Where the stations are along each outline."""
+        """Where the positions are along each outline."""
         return np.array([arc_lengths(z, self.closed)[: len(z)] for z in self.outlines])
 
-    def at(self, stations: np.ndarray) -> np.ndarray:
-        """Every outline at these stations."""
+    def at(self, positions: np.ndarray) -> np.ndarray:
+        """Every outline at these positions."""
         period = 1 if self.closed else None
-        return np.array([np.interp(stations, self.stations, z, period=period) for z in self.outlines])
+        return np.array([np.interp(positions, self.positions, z, period=period) for z in self.outlines])
 
     @cached_property
     def typical(self) -> np.ndarray:
         """The Procrustes mean, the way up that most examples are."""
         return mean_shape(self.outlines)
 
-    def landmark_stations(self) -> dict[str, np.ndarray]:
-        """Each landmark's station on each example, with the usual one where it was not marked."""
+    def landmark_positions(self) -> dict[str, np.ndarray]:
+        """Each landmark's position on each example, with the usual one where it was not marked."""
         marks = self.landmarks.items()
         return {name: np.where(np.isnan(at), at[~np.isnan(at)][0], at) for name, at in marks}
 
     def correspond(self, view: View, guess: np.ndarray) -> np.ndarray:
-        """The view's places at the stations, refined from a guess by matching the most similar example."""
+        """The view's places at the positions, refined from a guess by matching the most similar example."""
         nearest = int(self._likeness(view, guess).argmax())
         reference = self.reference(nearest)
         match = reference.match(view, map_places(reference.places, self.places[nearest], guess, self.closed), SLACK)
@@ -62,16 +62,16 @@ class Atlas:
         """Each landmark's place on the view: a vote of the most similar examples that have it, by their fit there."""
         if not self.landmarks:
             return {}
-        stations = np.array(list(self.landmarks.values()))
+        positions = np.array(list(self.landmarks.values()))
         ranked = np.argsort(-self._likeness(view, guess))
-        marked = ~np.isnan(stations[:, ranked])
+        marked = ~np.isnan(positions[:, ranked])
         voters = ranked[(marked & (marked.cumsum(axis=1) <= LANDMARK_SOURCES)).any(axis=0)]
-        votes, misfits = np.full((2, len(stations), len(voters)), np.inf)
+        votes, misfits = np.full((2, len(positions), len(voters)), np.inf)
         for column, example in enumerate(voters):
-            reference, has = self.reference(example, MARKED_POINTS // 2), ~np.isnan(stations[:, example])
+            reference, has = self.reference(example, MARKED_POINTS // 2), ~np.isnan(positions[:, example])
             own = self.places[example]
             match = reference.match(view, map_places(reference.places, own, guess, self.closed), 2 * SLACK)
-            marks = map_places(stations[has, example], self.stations, own, self.closed)
+            marks = map_places(positions[has, example], self.positions, own, self.closed)
             votes[has, column] = map_places(marks, reference.places, match.places, self.closed)
             apart = abs(marks[:, None] - reference.places)
             nearby = np.exp(-((np.minimum(apart, 1 - apart) if self.closed else apart) ** 2) / 0.005)
@@ -88,7 +88,7 @@ class Atlas:
 
     @cached_property
     def _conjugates(self) -> np.ndarray:
-        return normalised(self.outlines).conj()
+        return preshapes(self.outlines).conj()
 
     def reference(self, example: int, count: int = MATCHED_POINTS) -> Reference:
         if (example, count) not in self._references:

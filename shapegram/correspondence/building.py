@@ -7,7 +7,7 @@ import numpy as np
 
 from shapegram.correspondence.atlas import MARKED_POINTS, MATCHED_POINTS, PLAIN_POINTS, Atlas
 from shapegram.correspondence.elastic import Reference, guess_from_pairs
-from shapegram.curves.alignment import distances, mean_shape, normalised
+from shapegram.curves.alignment import mean_shape, preshapes, procrustes_distances
 from shapegram.curves.preparation import Outline, arc_lengths, even_places
 from shapegram.grammar.views import View, views_of
 from shapegram.kernels.warping import map_places
@@ -25,7 +25,7 @@ class Specimen(NamedTuple):
 
 
 class Placed(NamedTuple):
-    """A specimen in the atlas: the view of it that is used, and that view's places at the stations."""
+    """A specimen in the atlas: the view of it that is used, and that view's places at the positions."""
 
     specimen: int
     view: View
@@ -38,14 +38,14 @@ def build_atlas(specimens: Sequence[Specimen], mirror_margin: float | None) -> t
     chosen = _spread_choice(specimens)
     coarse = even_places(MATCHED_POINTS, closed)
     views = [views_of(specimens[i].outline, coarse, mirrors=mirror_margin is not None) for i in chosen]
-    shapes = normalised(np.array([[view.z for view in own] for own in views]))
-    apart = np.min([distances(shapes[:, 0], shapes[:, v], closed) for v in range(shapes.shape[1])], axis=0)
+    shapes = preshapes(np.array([[view.z for view in own] for own in views]))
+    apart = np.min([procrustes_distances(shapes[:, 0], shapes[:, v], closed) for v in range(shapes.shape[1])], axis=0)
     marked = np.array([bool(specimens[i].landmarks) for i in chosen])
     # Marked specimens come first, so that the others take their handedness and their start from them.
     apart = apart.round(9) + 2.0 * (marked.any() & ~marked)
-    stations = even_places(MARKED_POINTS if marked.any() else PLAIN_POINTS, closed)
+    positions = even_places(MARKED_POINTS if marked.any() else PLAIN_POINTS, closed)
     first = int(apart.sum(axis=0).argmin())
-    placed = {first: Placed(chosen[first], views[first][0], stations)}
+    placed = {first: Placed(chosen[first], views[first][0], positions)}
     while len(placed) < len(chosen):
         done, waiting = list(placed), [i for i in range(len(chosen)) if i not in placed]
         row, column = np.unravel_index(apart[np.ix_(done, waiting)].argmin(), (len(done), len(waiting)))
@@ -54,9 +54,9 @@ def build_atlas(specimens: Sequence[Specimen], mirror_margin: float | None) -> t
         placed[child] = Placed(chosen[child], *_place(parent, views[child], marks, mirror_margin or 1))
     examples = list(placed.values())
     if len(examples) >= FEWEST_FOR_MEAN and not marked.any():
-        examples = _set_right(examples, [views[i] for i in placed], stations)
+        examples = _set_right(examples, [views[i] for i in placed], positions)
     outlines = np.array([example.view.at(example.places) for example in examples])
-    landmarks = _landmark_stations(specimens, examples, stations)
+    landmarks = _landmark_positions(specimens, examples, positions)
     return Atlas(outlines.astype(np.complex64).astype(complex), landmarks, closed), examples
 
 
@@ -93,12 +93,12 @@ def _place(
     return view, map_places(parent.places, reference.places, places, closed)
 
 
-def _set_right(examples: list[Placed], views: list[list[View]], stations: np.ndarray) -> list[Placed]:
+def _set_right(examples: list[Placed], views: list[list[View]], positions: np.ndarray) -> list[Placed]:
     """One match the wrong way round turns all that follow it. The mean shape shows which way most examples lie."""
     closed, examples = examples[0].view.outline.closed, examples.copy()
     for _ in range(2):
         mean = mean_shape(np.array([view.at(places) for _, view, places in examples]))
-        reference, along = Reference(mean, MATCHED_POINTS, closed), arc_lengths(mean, closed)[: len(stations)]
+        reference, along = Reference(mean, MATCHED_POINTS, closed), arc_lengths(mean, closed)[: len(positions)]
         changed = False
         for index, (specimen, view, places) in enumerate(examples):
             kept = reference.match(view, map_places(reference.places, along, places, closed), SLACK)
@@ -121,13 +121,13 @@ def _disorder(sources: np.ndarray, targets: np.ndarray, closed: bool) -> int:
     return int((np.diff(ordered, append=ordered[: int(closed)]) < 0).sum())
 
 
-def _landmark_stations(
-    specimens: Sequence[Specimen], examples: list[Placed], stations: np.ndarray
+def _landmark_positions(
+    specimens: Sequence[Specimen], examples: list[Placed], positions: np.ndarray
 ) -> dict[str, np.ndarray]:
     found: dict[str, np.ndarray] = {}
     for row, (specimen, view, places) in enumerate(examples):
         marks, closed = specimens[specimen].landmarks, view.outline.closed
-        at = map_places(view.on_outline(np.array(list(marks.values()))), places, stations, closed)
-        for name, station in zip(marks, at % 1 if closed else at, strict=True):
-            found.setdefault(name, np.full(len(examples), np.nan))[row] = station
+        at = map_places(view.on_outline(np.array(list(marks.values()))), places, positions, closed)
+        for name, position in zip(marks, at % 1 if closed else at, strict=True):
+            found.setdefault(name, np.full(len(examples), np.nan))[row] = position
     return found

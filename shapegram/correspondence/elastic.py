@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapegram.curves.alignment import normalised
+from shapegram.curves.alignment import preshapes
 from shapegram.curves.preparation import even_places, resample
 from shapegram.grammar.views import View
 from shapegram.kernels.warping import FEATURES, FINENESS, LONGEST_STEP, describe, make_rising, map_places, warp
@@ -24,7 +24,7 @@ class Reference:
 
     def __init__(self, z: np.ndarray, count: int, closed: bool) -> None:
         self.closed = closed
-        self.z = normalised(resample(z, count, closed)) * count**0.5
+        self.z = preshapes(resample(z, count, closed)) * count**0.5
         self.places = even_places(count, closed)
         self._margin = round(RUN_UP * count) * closed
         self._steps = FINENESS * (count - (not closed))

@@ -9,7 +9,7 @@ import numpy as np
 from shapegram.detection.colours import disunity, figure_leaning
 from shapegram.detection.fitting import RING
 from shapegram.detection.templates import POINTS, Template, radius_of
-from shapegram.detection.views import View, plane_of, sampled
+from shapegram.detection.views import EdgeMap, plane_of, sampled
 from shapegram.kernels.edges import ORIENTATIONS
 
 ARC = POINTS // 16
@@ -55,35 +55,39 @@ WEIGHTS = Cues(
 )
 
 
-def at_a_glance(view: View, template: Template, z: np.ndarray, match: float, image_side: float) -> Cues:
+def screening_cues(edge_map: EdgeMap, template: Template, z: np.ndarray, match: float, image_side: float) -> Cues:
     """The few cues by which rigid outlines are chosen for parsing."""
-    size, z = math.log(radius_of(z) / image_side), view.from_photo(z)
-    separation = figure_leaning(view.bins, view.mask(z), round(RING * radius_of(z)))[1] if template.closed else 0
+    size, z = math.log(radius_of(z) / image_side), edge_map.from_photo(z)
+    separation = (
+        figure_leaning(edge_map.bins, edge_map.mask(z), round(RING * radius_of(z)))[1] if template.closed else 0
+    )
     return Cues(match=match, weakest=0, separation=separation, size=size)
 
 
-def measure(view: View, template: Template, z: np.ndarray, match: float, bend: float, image_side: float) -> Cues:
-    size, z = math.log(radius_of(z) / image_side), view.from_photo(z)
+def measure_cues(
+    edge_map: EdgeMap, template: Template, z: np.ndarray, match: float, bend: float, image_side: float
+) -> Cues:
+    size, z = math.log(radius_of(z) / image_side), edge_map.from_photo(z)
     normals, radius = template.normals(z), radius_of(z)
     planes = plane_of(normals)
-    edges = sampled(view.edges, z + np.vstack((ACROSS, radius * ONWARDS)) * normals, planes) / 255
+    edges = sampled(edge_map.edges, z + np.vstack((ACROSS, radius * ONWARDS)) * normals, planes) / 255
     edge, onwards = edges[: len(ACROSS)].max(axis=0), edges[len(ACROSS) :].max(axis=0)
     cues = Cues(
         match=match,
         weakest=_weakest(edge),
         run_on=float(edge * onwards @ template.corners),
         lopsided=_lopsided(edge, planes),
-        odd_ground=abs(BUSY - cv2.mean(view.edges.reshape(ORIENTATIONS, -1))[0] / 255),
+        odd_ground=abs(BUSY - cv2.mean(edge_map.edges.reshape(ORIENTATIONS, -1))[0] / 255),
         bend=bend,
         size=size,
     )
     if not template.closed:
         return cues
-    mask = view.mask(z)
-    leaning, separation = figure_leaning(view.bins, mask, round(RING * radius))
-    inside, outside = sampled(leaning.take(view.bins), z + SIDES * normals)
+    mask = edge_map.mask(z)
+    leaning, separation = figure_leaning(edge_map.bins, mask, round(RING * radius))
+    inside, outside = sampled(leaning.take(edge_map.bins), z + SIDES * normals)
     step = (inside - outside) / 2 * (outside != 0) @ template.corners  # The frame is no border.
-    return cues._replace(step=float(step), separation=separation, disunity=disunity(view.bins, mask, z.mean()))
+    return cues._replace(step=float(step), separation=separation, disunity=disunity(edge_map.bins, mask, z.mean()))
 
 
 def _weakest(support: np.ndarray) -> float:

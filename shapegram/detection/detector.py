@@ -9,9 +9,9 @@ import numpy as np
 
 from shapegram.detection.clutter import clutter
 from shapegram.detection.options import DetectOptions
-from shapegram.detection.proposals import Poses, poses_of
+from shapegram.detection.proposals import PosedTemplates, poses_of
 from shapegram.detection.pyramid import Pyramid
-from shapegram.detection.scene import Candidate, Sought, parse_scene
+from shapegram.detection.scene import Candidate, SearchLimits, parse_scene
 from shapegram.detection.templates import Template, typical_templates
 from shapegram.model import ShapeModel
 from shapegram.work import Progress, parallel_map, silent
@@ -23,25 +23,25 @@ CLUTTER_PICTURES, CLUTTER_OBJECTS = 6, 4
 USUAL_ROTATION = DetectOptions().max_rotation
 
 
-class Detector:
+class OutlineDetector:
     def __init__(self, templates: list[Template]) -> None:
         self._templates = templates
         self._usual_poses = poses_of(templates, USUAL_ROTATION)
 
-    def poses(self, max_rotation: float) -> tuple[Poses, Poses]:
+    def poses(self, max_rotation: float) -> tuple[PosedTemplates, PosedTemplates]:
         return self._usual_poses if max_rotation == USUAL_ROTATION else poses_of(self._templates, max_rotation)
 
     def search(
-        self, pixels: np.ndarray, sought: Sought, max_rotation: float, progress: Progress = silent
+        self, pixels: np.ndarray, limits: SearchLimits, max_rotation: float, progress: Progress = silent
     ) -> tuple[Pyramid, list[Candidate]]:
         poses = self.poses(max_rotation)
-        least, greatest = sought.sizes
+        least, greatest = limits.sizes
         pyramid = Pyramid.of(pixels, least / np.median(poses[0].sides), greatest / poses[0].sides.min())
-        return pyramid, parse_scene(pyramid, poses, sought, progress)
+        return pyramid, parse_scene(pyramid, poses, limits, progress)
 
     def best_scores(self, pixels: np.ndarray, count: int) -> list[float]:
         """Of up to `count` objects, with the default options."""
-        _, objects = self.search(pixels, Sought(usual_sizes(*pixels.shape[:2]), count, math.inf), USUAL_ROTATION)
+        _, objects = self.search(pixels, SearchLimits(usual_sizes(*pixels.shape[:2]), count, math.inf), USUAL_ROTATION)
         return [found.score for found in objects]
 
     @cached_property
@@ -57,12 +57,12 @@ def usual_sizes(rows: float, columns: float) -> tuple[float, float]:
     return max(LEAST_SHARE * math.sqrt(rows * columns), min(LEAST_PIXELS, longest / 2)), OVERHANG * longest
 
 
-_detectors: weakref.WeakKeyDictionary[ShapeModel, Detector] = weakref.WeakKeyDictionary()
+_detectors: weakref.WeakKeyDictionary[ShapeModel, OutlineDetector] = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def detector_of(model: ShapeModel) -> Detector:
+def detector_of(model: ShapeModel) -> OutlineDetector:
     with _lock:
         if model not in _detectors:
-            _detectors[model] = Detector(typical_templates(model))
+            _detectors[model] = OutlineDetector(typical_templates(model))
         return _detectors[model]

@@ -10,7 +10,7 @@ from shapegram.curves.curve import as_pairs
 from shapegram.detection.calibration import PHOTO_SIDE, threshold_of
 from shapegram.detection.detector import detector_of, usual_sizes
 from shapegram.detection.options import DetectOptions
-from shapegram.detection.scene import Candidate, Sought
+from shapegram.detection.scene import Candidate, SearchLimits
 from shapegram.detection.snapping import snap
 from shapegram.detection.templates import POINTS
 from shapegram.errors import LimitError
@@ -39,8 +39,8 @@ def detect_outlines(model: ShapeModel, photo: Photo, options: DetectOptions, pro
     usual_least = usual_sizes(photo.height, photo.width)[0] / photo.scale
     # Smaller sizes bring more places to err in.
     threshold = threshold_of(model, options.max_rotation) + max(math.log(usual_least / least), 0)
-    sought = Sought((least, greatest), options.max_detections, threshold)
-    pyramid, objects = detector_of(model).search(photo.pixels, sought, options.max_rotation, progress)
+    limits = SearchLimits((least, greatest), options.max_detections, threshold)
+    pyramid, objects = detector_of(model).search(photo.pixels, limits, options.max_rotation, progress)
 
     def finished(found: Candidate) -> Prediction:
         template, outline, index_of, odds = found.template, found.z, np.arange(POINTS), found.score - threshold

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from shapegram.detection.templates import POINTS, Template, radius_of, tangents
-from shapegram.detection.views import View, plane_of
+from shapegram.detection.views import EdgeMap, plane_of
 from shapegram.kernels.edges import best_sums
 
 RADIUS = 28.0  # The radius, in a view's pixels, of the objects that are sought in it.
@@ -32,7 +32,7 @@ class Proposal(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Poses:
+class PosedTemplates:
     """Templates at several angles."""
 
     templates: list[Template]
@@ -41,7 +41,7 @@ class Poses:
     planes: np.ndarray  # (poses, PROBES): the orientation at each of the points that are tested.
 
     @classmethod
-    def of(cls, templates: list[Template], angles: np.ndarray) -> "Poses":
+    def of(cls, templates: list[Template], angles: np.ndarray) -> "PosedTemplates":
         z = np.array([template.z * turn for template in templates for turn in np.exp(1j * angles)])
         planes = plane_of(1j * tangents(z, templates[0].closed)[:, :: POINTS // PROBES])
         return cls([template for template in templates for _ in angles], z, longer_side(z), planes)
@@ -52,23 +52,27 @@ def longer_side(z: np.ndarray) -> np.ndarray:
     return np.maximum(np.ptp(z.real, axis=-1), np.ptp(z.imag, axis=-1))
 
 
-def poses_of(templates: list[Template], max_rotation: float) -> tuple[Poses, Poses]:
+def poses_of(templates: list[Template], max_rotation: float) -> tuple[PosedTemplates, PosedTemplates]:
     """As given, and in a mirror. The more angles there are, the fewer shapes of each label are used."""
     count = math.ceil(2 * max_rotation / ANGLE_STEP) // 2 * 2 + 1
     angles = np.radians(max_rotation) * (2 * np.arange(count) + 1 - count) / count
     chosen = templates[: max(MAX_POSES // (2 * count), len({template.label for template in templates}))]
-    return Poses.of(chosen, angles), Poses.of([template.mirror_image() for template in chosen], angles)
+    return PosedTemplates.of(chosen, angles), PosedTemplates.of(
+        [template.mirror_image() for template in chosen], angles
+    )
 
 
-def propose(view: View, poses: tuple[Poses, Poses], sizes: tuple[float, float]) -> list[Proposal]:
+def propose(
+    edge_map: EdgeMap, poses: tuple[PosedTemplates, PosedTemplates], sizes: tuple[float, float]
+) -> list[Proposal]:
     """The best local maxima in one view, among the poses whose longer side is about within `sizes`."""
     reach = math.ceil(abs(poses[0].z).max() * RADIUS * max(SIZES) / STRIDE) + 1
-    evidence = _evidence(view, reach)
+    evidence = _evidence(edge_map, reach)
     rows, columns, width = evidence.shape[1] - 2 * reach, evidence.shape[2] - reach, evidence.shape[2]
     proposals: list[Proposal] = []
     for group in poses:
         for radius in RADIUS * np.array(SIZES):
-            sides = group.sides * radius / view.scale
+            sides = group.sides * radius / edge_map.scale
             fitting = np.flatnonzero((sides * LEEWAY >= sizes[0]) & (sides <= sizes[1] * LEEWAY))
             if not len(fitting):
                 continue
@@ -77,7 +81,7 @@ def propose(view: View, poses: tuple[Poses, Poses], sizes: tuple[float, float]) 
             sums, which = best_sums(evidence.ravel(), offsets, rows * width)
             y, x = _peaks(sums.reshape(rows, width)[:, :columns])
             chosen = fitting[which[y * width + x]]
-            placed = view.to_photo(group.z[chosen] * radius + STRIDE * (x + 1j * y)[:, None])
+            placed = edge_map.to_photo(group.z[chosen] * radius + STRIDE * (x + 1j * y)[:, None])
             matches = (sums[y * width + x] / PROBES - NEUTRAL) / (GAIN * 255)
             proposals += map(Proposal, [group.templates[pose] for pose in chosen], placed, matches.tolist())
     return proposals
@@ -94,11 +98,11 @@ def distinct(proposals: list[Proposal], count: int) -> tuple[list[Proposal], lis
     return kept, list(itertools.compress(proposals, alive))
 
 
-def _evidence(view: View, reach: int) -> np.ndarray:
+def _evidence(edge_map: EdgeMap, reach: int) -> np.ndarray:
     """The strongest edge near each second pixel, less its local mean. One margin pads both ends of the rows."""
-    planes, rows, columns = view.edges[:, ::STRIDE, ::STRIDE].shape
+    planes, rows, columns = edge_map.edges[:, ::STRIDE, ::STRIDE].shape
     evidence = np.full((planes, rows + 2 * reach, columns + reach), NEUTRAL, np.uint8)
-    for plane, edges in zip(evidence, view.edges, strict=True):
+    for plane, edges in zip(evidence, edge_map.edges, strict=True):
         pooled = cv2.dilate(edges, np.ones((3, 3), np.uint8))[::STRIDE, ::STRIDE].copy()
         usual = cv2.blur(pooled, (SURROUNDINGS, SURROUNDINGS))
         plane[reach:-reach, :columns] = cv2.addWeighted(pooled, GAIN, usual, -GAIN, NEUTRAL)

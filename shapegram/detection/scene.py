@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapegram.detection.cues import Cues, at_a_glance, measure
+from shapegram.detection.cues import Cues, measure_cues, screening_cues
 from shapegram.detection.fitting import fit
-from shapegram.detection.proposals import RADIUS, Poses, Proposal, distinct, propose
+from shapegram.detection.proposals import RADIUS, PosedTemplates, Proposal, distinct, propose
 from shapegram.detection.pyramid import Pyramid
 from shapegram.detection.templates import POINTS, Template, radius_of
-from shapegram.detection.views import View, filled, sampled
+from shapegram.detection.views import EdgeMap, filled, sampled
 from shapegram.work import Progress, parallel_map
 
 FIRST_SCREENED, LATER_SCREENED = 72, 24
@@ -26,10 +26,10 @@ INWARDS = 0.06  # In radii. An edge has two sides, so two objects that touch may
 CLAIM_RADIUS = 40
 
 
-class Lead(NamedTuple):
+class Screened(NamedTuple):
     proposal: Proposal
-    view: View
-    promise: float  # The part of its score that needs no parse.
+    edge_map: EdgeMap
+    first_score: float  # The part of its score that needs no parse.
 
 
 class Candidate(NamedTuple):
@@ -39,7 +39,7 @@ class Candidate(NamedTuple):
     score: float
 
 
-class Sought(NamedTuple):
+class SearchLimits(NamedTuple):
     """The range of the longer side of an object's box, the most objects, and the score of a likely one."""
 
     sizes: tuple[float, float]
@@ -47,41 +47,43 @@ class Sought(NamedTuple):
     threshold: float
 
 
-def parse_scene(pyramid: Pyramid, poses: tuple[Poses, Poses], sought: Sought, progress: Progress) -> list[Candidate]:
+def parse_scene(
+    pyramid: Pyramid, poses: tuple[PosedTemplates, PosedTemplates], limits: SearchLimits, progress: Progress
+) -> list[Candidate]:
     """The objects, best first. Proposals are parsed a batch at a time, for as long as batches find something."""
 
     def proposed(level: int) -> list[Proposal]:
         progress(0.5 * level / len(pyramid.levels), "Looking for likely places")
-        return propose(pyramid.levels[level], poses, sought.sizes)
+        return propose(pyramid.levels[level], poses, limits.sizes)
 
     found = parallel_map(proposed, range(len(pyramid.levels)))
     waiting = sorted((proposal for level in found for proposal in level), key=lambda proposal: -proposal.match)
     size = PARSED if poses[0].templates[0].closed else PARSED_IF_OPEN
-    leads: list[Lead] = []
+    screened: list[Screened] = []
     candidates: list[Candidate] = []
     objects: list[Candidate] = []
     likely: list[Candidate] = []
-    gain = -math.inf  # The most that a parse has added to a promise.
-    while waiting or leads:
-        progress(0.5 + 0.5 * len(likely) / sought.most, "Parsing the likely places")
+    gain = -math.inf  # The most that a parse has added to a first_score.
+    while waiting or screened:
+        progress(0.5 + 0.5 * len(likely) / limits.most, "Parsing the likely places")
         fresh, waiting = distinct(waiting, LATER_SCREENED if candidates else FIRST_SCREENED)
-        leads += [_screened(pyramid, proposal) for proposal in fresh]
-        leads = sorted(
-            (lead for lead in leads if not candidates or lead.promise + gain > sought.threshold),
-            key=lambda lead: -lead.promise,
+        screened += [_screened(pyramid, proposal) for proposal in fresh]
+        screened = sorted(
+            (entry for entry in screened if not candidates or entry.first_score + gain > limits.threshold),
+            key=lambda entry: -entry.first_score,
         )
-        batch, leads = leads[:size], leads[size:]
-        parsed = parallel_map(lambda lead: _parsed(pyramid, lead), batch)
-        gain = max([gain, *(found.score - lead.promise for found, lead in zip(parsed, batch, strict=True))])
+        batch, screened = screened[:size], screened[size:]
+        parsed = parallel_map(lambda entry: _parsed(pyramid, entry), batch)
+        gain = max([gain, *(found.score - entry.first_score for found, entry in zip(parsed, batch, strict=True))])
         candidates += parsed
-        objects, before = explain(candidates, sought.most), len(likely)
-        likely = [found for found in objects if found.score > sought.threshold]
-        if not before < len(likely) < sought.most:
+        objects, before = explain(candidates, limits.most), len(likely)
+        likely = [found for found in objects if found.score > limits.threshold]
+        if not before < len(likely) < limits.most:
             break
         least = PROMISING * min(found.cues.match for found in likely)
         waiting = [proposal for proposal in waiting if proposal.match > least]
         waiting = list(itertools.compress(waiting, _unexplained(waiting, likely)))
-        leads = list(itertools.compress(leads, _unexplained([lead.proposal for lead in leads], likely)))
+        screened = list(itertools.compress(screened, _unexplained([entry.proposal for entry in screened], likely)))
     return objects
 
 
@@ -102,15 +104,17 @@ def explain(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     return objects
 
 
-def _screened(pyramid: Pyramid, proposal: Proposal) -> Lead:
-    view = pyramid.glance(proposal.z, RADIUS, MARGIN)
-    return Lead(proposal, view, at_a_glance(view, proposal.template, proposal.z, proposal.match, pyramid.side).score)
+def _screened(pyramid: Pyramid, proposal: Proposal) -> Screened:
+    edge_map = pyramid.crop(proposal.z, RADIUS, MARGIN)
+    return Screened(
+        proposal, edge_map, screening_cues(edge_map, proposal.template, proposal.z, proposal.match, pyramid.side).score
+    )
 
 
-def _parsed(pyramid: Pyramid, lead: Lead) -> Candidate:
-    (template, rigid, match), view, _ = lead
-    z, bend = fit(view, template, rigid, CELLS)
-    cues = measure(view, template, z, match, bend, pyramid.side)
+def _parsed(pyramid: Pyramid, entry: Screened) -> Candidate:
+    (template, rigid, match), edge_map, _ = entry
+    z, bend = fit(edge_map, template, rigid, CELLS)
+    cues = measure_cues(edge_map, template, z, match, bend, pyramid.side)
     return Candidate(template, z, cues, cues.score - MIRRORING * template.mirrored)
 
 

@@ -9,7 +9,7 @@ PENS_ACROSS = 80  # A stroke is thinner than the longer side over this.
 BLOTS = 0.2  # The greatest share of the ink that is thicker.
 
 
-def shaded(lab: np.ndarray) -> np.ndarray:
+def shade_line_drawing(lab: np.ndarray) -> np.ndarray:
     """A line drawing with its enclosed paper tinted towards the ink. Any other picture is returned as it is."""
     lightness = cv2.extractChannel(lab, 0)
     paper = float(np.median(lightness[::4, ::4]))

@@ -8,7 +8,7 @@ from shapegram.detection.colours import histogram
 from shapegram.detection.fitting import fit
 from shapegram.detection.pyramid import Pyramid
 from shapegram.detection.templates import POINTS, Template, tangents
-from shapegram.detection.views import View
+from shapegram.detection.views import EdgeMap
 from shapegram.kernels.segmentation import cheapest_cut
 from shapegram.kernels.warping import FINENESS, warp
 
@@ -30,30 +30,30 @@ NEARBY = 5.0  # Pixels apart that count as much as a radian between directions.
 
 def snap(pyramid: Pyramid, template: Template, z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The finished outline, and the index in it of each point of z."""
-    view = pyramid.close_up(z, RADIUS, MARGIN)
-    z, _ = fit(view, template, z, CELLS)
+    edge_map = pyramid.close_up(z, RADIUS, MARGIN)
+    z, _ = fit(edge_map, template, z, CELLS)
     if template.closed:
-        parse = view.from_photo(z)
-        border = _traced(_figure(view, parse, template.slack), view.mask(parse))
+        parse = edge_map.from_photo(z)
+        border = _traced(_figure(edge_map, parse, template.slack), edge_map.mask(parse))
         if border is not None:
             border = border[:: -template.winding]
-            border = _sharpened(view, border)
-            return view.to_photo(border), _matched(parse, border)
+            border = _sharpened(edge_map, border)
+            return edge_map.to_photo(border), _matched(parse, border)
     return z, np.arange(POINTS)
 
 
-def _figure(view: View, z: np.ndarray, slack: float) -> np.ndarray:
+def _figure(edge_map: EdgeMap, z: np.ndarray, slack: float) -> np.ndarray:
     """Colour pulls each pixel one way or the other, the parse holds it, and borders are cheap along edges."""
-    mask = view.mask(z)
+    mask = edge_map.mask(z)
     depth = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)) / RADIUS
     prior = PULL * np.minimum(depth, DEEPEST) / slack + BIAS
-    lab = view.lab.astype(np.float32)
+    lab = edge_map.lab.astype(np.float32)
     right, down = (cv2.transform(np.diff(lab, axis=axis) ** 2, CHANNELS) for axis in (1, 0))
     usual = right.mean() + down.mean() + 1
     right, down = (BORDER * (FLAT + (1 + change / usual) ** -2) for change in (right, down))
     for _ in range(ROUNDS):
-        figure, ground = histogram(view.bins, mask), histogram(view.bins, 1 - mask)
-        odds = np.log((figure + RARE) / (ground + RARE)).clip(-SUREST, SUREST).take(view.bins)
+        figure, ground = histogram(edge_map.bins, mask), histogram(edge_map.bins, 1 - mask)
+        odds = np.log((figure + RARE) / (ground + RARE)).clip(-SUREST, SUREST).take(edge_map.bins)
         mask = (cheapest_cut(odds + prior, right, down, mask, STEPS) > 0.5).astype(np.uint8)
     return mask
 
@@ -69,11 +69,13 @@ def _traced(figure: np.ndarray, parsed: np.ndarray) -> np.ndarray | None:
     return resample((largest[:, 0] @ [1, 1j] - 1 - 1j) / 3, FINENESS * POINTS, True)
 
 
-def _sharpened(view: View, border: np.ndarray) -> np.ndarray:
+def _sharpened(edge_map: EdgeMap, border: np.ndarray) -> np.ndarray:
     """Each point moved, by less than two pixels, to the middle of the change of colour across it."""
     across, offsets = 1j * tangents(border, True), np.arange(-2, 2.1, 0.5)[:, None]
     places = (border + offsets * across).astype(np.complex64)
-    colours = cv2.remap(view.lab, places.real.copy(), places.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    colours = cv2.remap(
+        edge_map.lab, places.real.copy(), places.imag.copy(), cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+    )
     change = cv2.transform(np.diff(colours.astype(np.float32), axis=0) ** 2, CHANNELS)
     shift = (change * (offsets[1:] - 0.25)).sum(axis=0) / (change.sum(axis=0) + FAINT)
     moved = border + shift * across

@@ -14,12 +14,12 @@ from shapegram.kernels.edges import ORIENTATIONS, oriented, structure_tensor
 CHROMA = 3.0  # A change of hue marks an object's border more surely than a change of lightness does.
 FAINT_EDGE = 8.0  # The gradient, in levels a pixel, that has half strength where all else is flat.
 CROWDING = 0.5  # How much of the mean gradient nearby is added to that.
-HALF = 0.5 + 0.5j
+HALF_PIXEL = 0.5 + 0.5j
 SUBPIXEL_BITS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class EdgeMap:
     """Lab pixels, `scale` of them to one of the photograph's, whose top left corner lies at `corner` in it."""
 
     lab: np.ndarray
@@ -28,7 +28,7 @@ class View:
     corner: complex
 
     @classmethod
-    def of(cls, lab: np.ndarray, scale: float, corner: complex = -HALF) -> "View":
+    def of(cls, lab: np.ndarray, scale: float, corner: complex = -HALF_PIXEL) -> "EdgeMap":
         return cls(lab, edges_of(lab), scale, corner)
 
     @cached_property
@@ -36,22 +36,22 @@ class View:
         return colour_bins(self.lab)
 
     def from_photo(self, z: np.ndarray) -> np.ndarray:
-        return (z - self.corner) * self.scale - HALF
+        return (z - self.corner) * self.scale - HALF_PIXEL
 
     def to_photo(self, z: np.ndarray) -> np.ndarray:
-        return (z + HALF) / self.scale + self.corner
+        return (z + HALF_PIXEL) / self.scale + self.corner
 
-    def around(self, z: np.ndarray, margin: float) -> "View":
+    def around(self, z: np.ndarray, margin: float) -> "EdgeMap":
         """The part within `margin` of its own pixels of the box of some points of the photograph."""
         rows, columns = _box(self.from_photo(z), margin, self.lab.shape)
         corner = self.corner + complex(columns.start, rows.start) / self.scale
-        return View(self.lab[rows, columns], self.edges[:, rows, columns], self.scale, corner)
+        return EdgeMap(self.lab[rows, columns], self.edges[:, rows, columns], self.scale, corner)
 
-    def close_up(self, z: np.ndarray, margin: float, scale: float) -> "View":
+    def close_up(self, z: np.ndarray, margin: float, scale: float) -> "EdgeMap":
         """As `around`, but seen afresh at another scale."""
         rows, columns = _box(self.from_photo(z), margin * self.scale / scale, self.lab.shape)
         corner = self.corner + complex(columns.start, rows.start) / self.scale
-        return View.of(resized(self.lab[rows, columns], scale / self.scale), scale, corner)
+        return EdgeMap.of(resized(self.lab[rows, columns], scale / self.scale), scale, corner)
 
     def mask(self, z: np.ndarray) -> np.ndarray:
         """Ones inside an outline that is given in the view's own pixels."""

@@ -11,8 +11,8 @@ from shapegram.detection.options import DetectOptions
 from shapegram.detection.outlines import prediction_of, sizes_sought
 from shapegram.errors import LimitError
 from shapegram.exact.bernoulli import STEP, Edges, canny_edges, pixel_costs, scrambled, segment_sums, to_pixels
-from shapegram.exact.parts import Template, templates
-from shapegram.exact.scene import Found, Poses, SceneParser
+from shapegram.exact.parts import GridGrammar, grid_grammars
+from shapegram.exact.scene import PlaneParse, PoseRange, SceneParser
 from shapegram.images.decoding import Photo
 from shapegram.label_model import LabelModel
 from shapegram.model import ShapeModel
@@ -38,7 +38,7 @@ def detect_exact(
     def heartbeat() -> None:
         progress(len(predictions) / (len(predictions) + 2), f"Parsing the plane: {len(predictions)} objects so far")
 
-    poses = Poses(least, greatest, math.radians(options.max_rotation))
+    poses = PoseRange(least, greatest, math.radians(options.max_rotation))
     parser = SceneParser(list(label_of), poses, options.admissible, heartbeat)
     for found, odds in _with_odds(parser, edges):
         if expit(odds) < options.min_confidence:
@@ -51,13 +51,13 @@ def detect_exact(
     return [one for one in predictions if low <= max(one["width"], one["height"]) <= high]
 
 
-def _templates(model: ShapeModel, grid: int) -> dict[Template, int]:
+def _templates(model: ShapeModel, grid: int) -> dict[GridGrammar, int]:
     """Each label's templates and their mirror images, with the label's index."""
     segments = min(round(SEGMENTS_PER_POINT * grid), MOST_SEGMENTS)
     label_of = {
         either: index
         for index, label in enumerate(model.labels)
-        for template in templates(label.grammar, segments)
+        for template in grid_grammars(label.grammar, segments)
         for either in (template, template.in_a_mirror())
     }
     parts = sum(len(template.parts) for template in label_of)
@@ -69,9 +69,9 @@ def _templates(model: ShapeModel, grid: int) -> dict[Template, int]:
     return label_of
 
 
-def _with_odds(parser: SceneParser, edges: Edges) -> Iterator[tuple[Found, float]]:
+def _with_odds(parser: SceneParser, edges: Edges) -> Iterator[tuple[PlaneParse, float]]:
     """Each object with its log-odds, judged against what its template finds by chance among edges like these."""
-    chance: dict[Template, float] = {}
+    chance: dict[GridGrammar, float] = {}
     fineness = max(1, max(edges.mask.shape) / STEP / USUAL_GRID)
     for found in parser.objects(edges):
         if found.template not in chance:
@@ -80,7 +80,9 @@ def _with_odds(parser: SceneParser, edges: Edges) -> Iterator[tuple[Found, float
         yield found, ((found.score - chance[found.template]) / fineness - MARGIN) / SPREAD
 
 
-def _prediction(model: ShapeModel, photo: Photo, edges: Edges, found: Found, label: int, odds: float) -> Prediction:
+def _prediction(
+    model: ShapeModel, photo: Photo, edges: Edges, found: PlaneParse, label: int, odds: float
+) -> Prediction:
     path = to_pixels(found.path) + (0.5 + 0.5j)
     rows, columns = np.divide(photo.pixels.shape[:2], edges.mask.shape)
     outline = (path.real * columns + 1j * path.imag * rows - (0.5 + 0.5j))[: -1 if model.grammar.closed else None]
@@ -95,7 +97,7 @@ def _wrapped(tree: Tree, points: int) -> Tree:
     return {**tree, "end": tree["end"] % points, "children": [_wrapped(child, points) for child in tree["children"]]}
 
 
-def _landmarks(label: LabelModel, found: Found, outline: np.ndarray) -> dict[str, int]:
+def _landmarks(label: LabelModel, found: PlaneParse, outline: np.ndarray) -> dict[str, int]:
     """The point of the outline nearest to where each landmark lies when the typical shape is posed like it."""
     if not label.learned_atlas or not label.landmarks:
         return {}
@@ -104,5 +106,7 @@ def _landmarks(label: LabelModel, found: Found, outline: np.ndarray) -> dict[str
     even = resample(outline, len(typical), label.grammar.closed)
     turn = np.exp(1j * np.angle(step / found.template.axis))
     posed = even.mean() + (typical - typical.mean()) * turn * even.std() / typical.std()
-    places = {name: np.interp(at, label.atlas.stations, posed) for name, at in label.atlas.landmark_stations().items()}
+    places = {
+        name: np.interp(at, label.atlas.positions, posed) for name, at in label.atlas.landmark_positions().items()
+    }
     return {name: int(abs(outline[:, None] - points).sum(axis=1).argmin()) for name, points in places.items()}

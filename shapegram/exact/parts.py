@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from shapegram.grammar.grammar import Grammar
-from shapegram.structure.yields import Yields, stray
+from shapegram.structure.yields import Yields, distance_from_chord
 
 RARE = 0.1  # A choice that is less likely than this, against the likeliest, is left out.
 MAX_CHOICES = 3
@@ -38,7 +38,7 @@ class Part:
 
 
 @dataclass(frozen=True, eq=False)
-class Template:
+class GridGrammar:
     """`parts` has children before parents, and the starting form last.
 
     `outline` is the commonest shape, the right way up, when the starting form's two points are 0 and `axis`.
@@ -49,13 +49,13 @@ class Template:
     outline: np.ndarray
     mirrored: bool = False
 
-    def in_a_mirror(self) -> "Template":
+    def in_a_mirror(self) -> "GridGrammar":
         """Left and right are swapped, and so is the direction of travel, so that outlines still run clockwise."""
         parts = [replace(part, splits=[_reflected(split) for split in part.splits]) for part in self.parts]
-        return Template(parts, self.axis.conjugate(), (self.axis - self.outline[::-1]).conj(), not self.mirrored)
+        return GridGrammar(parts, self.axis.conjugate(), (self.axis - self.outline[::-1]).conj(), not self.mirrored)
 
 
-def templates(grammar: Grammar, segments: int) -> list[Template]:
+def grid_grammars(grammar: Grammar, segments: int) -> list[GridGrammar]:
     """One for each likely starting form of a label's grammar, with about `segments` segments to a shape."""
     yields = Yields(grammar)
     likeliest = np.argsort(-grammar.starts.probability, kind="stable").tolist()
@@ -67,7 +67,7 @@ def _likely(likeliest_first: list[int], probability: np.ndarray) -> np.ndarray:
     return choices[probability[choices] >= RARE * probability[choices].max(initial=0)]
 
 
-def _unfolded(grammar: Grammar, yields: Yields, start: int, segments: int) -> Template:
+def _unfolded(grammar: Grammar, yields: Yields, start: int, segments: int) -> GridGrammar:
     """Split the part that strays furthest from its chord, again and again, until the segments are spent."""
     rules, axis = grammar.rules, np.exp(1j * grammar.starts.axis[start])
     outline = axis * np.concatenate(yields.of_start(start))
@@ -76,7 +76,7 @@ def _unfolded(grammar: Grammar, yields: Yields, start: int, segments: int) -> Te
 
     def add(symbol: int, chord: float, chance: float) -> int:
         curves = [np.concatenate(yields.of_rule(rule)) for rule in _likely(yields.rules_of[symbol], rules.probability)]
-        detail = chord * max(map(stray, curves), default=0)
+        detail = chord * max(map(distance_from_chord, curves), default=0)
         if detail > FINEST_DETAIL and grammar.lexical[symbol] < 1 - RARE:
             heapq.heappush(waiting, (-detail, len(parts), symbol, chord, chance))
         parts.append(Part(grammar.symbols[symbol]))
@@ -99,7 +99,7 @@ def _unfolded(grammar: Grammar, yields: Yields, start: int, segments: int) -> Te
                 children[left, right] = add(left, chord * abs(m), reach), add(right, chord * abs(1 - m), reach)
             part.splits.append(Split(*children[left, right], -np.log(share), m, STIFFENING * rules.concentration[rule]))
         spent, rule_count = spent + chance, rule_count + len(chosen)
-    return Template(_children_first(parts), complex(axis), outline)
+    return GridGrammar(_children_first(parts), complex(axis), outline)
 
 
 def box_side(z: np.ndarray) -> float:

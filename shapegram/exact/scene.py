@@ -10,20 +10,20 @@ from shapegram.curves.curve import as_pairs
 from shapegram.exact.bernoulli import STEP, Edges, near, pixel_costs, segment_sums, to_pixels
 from shapegram.exact.filtration import Step, lightest_derivation
 from shapegram.exact.local_inference import constrained_segments, interpret
-from shapegram.exact.parts import Template, box_side
+from shapegram.exact.parts import GridGrammar, box_side
 from shapegram.exact.plane import Grid, Plane, coarsened_grids, plane_levels
 from shapegram.results import Tree
 
 
 @dataclass(frozen=True)
-class Poses:
+class PoseRange:
     """The lengths of the longer side of an object's box, in grid units, and the radians that it may be turned."""
 
     min_size: float
     max_size: float
     max_rotation: float
 
-    def cost(self, template: Template, steps: np.ndarray) -> np.ndarray:
+    def cost(self, template: GridGrammar, steps: np.ndarray) -> np.ndarray:
         """Nothing for a step between the starting form's points that rounds from an allowed pose, else infinity."""
         length, scale = abs(steps), box_side(template.outline)
         sized = (length > 0) & (scale * (length + 0.5) >= self.min_size) & (scale * (length - 0.5) <= self.max_size)
@@ -32,10 +32,10 @@ class Poses:
 
 
 @dataclass(frozen=True, eq=False)
-class Found:
+class PlaneParse:
     """An object's `path` through the grid, which repeats its first point if closed, and its tree over that path."""
 
-    template: Template
+    template: GridGrammar
     path: np.ndarray
     tree: Tree
     score: float
@@ -43,12 +43,12 @@ class Found:
 
 @dataclass(frozen=True)
 class SceneParser:
-    templates: Sequence[Template]
-    poses: Poses
+    templates: Sequence[GridGrammar]
+    poses: PoseRange
     admissible: bool = True
     heartbeat: Callable[[], None] = lambda: None
 
-    def objects(self, edges: Edges) -> Iterator[Found]:
+    def objects(self, edges: Edges) -> Iterator[PlaneParse]:
         """Objects, for as long as one explains the edges better than the background does."""
         costs = pixel_costs(edges)
         while first := self.best(segment_sums(costs, self.heartbeat), self.templates):
@@ -56,7 +56,7 @@ class SceneParser:
             yield found
             costs[:, _covered(found.path, edges.mask.shape) | _covered(first.path, edges.mask.shape)] = 0
 
-    def best(self, segments: np.ndarray, templates: Sequence[Template]) -> Found | None:
+    def best(self, segments: np.ndarray, templates: Sequence[GridGrammar]) -> PlaneParse | None:
         """The lightest parse by any template, if it costs less than nothing. Each is pruned by the best of all."""
         grids = coarsened_grids(segments, self.heartbeat)
         best = None
@@ -67,18 +67,18 @@ class SceneParser:
                 best = _found(template, grids[-1], solution.derivation, -solution.cost)
         return best
 
-    def reparsed(self, first: Found, edges: Edges, costs: np.ndarray) -> Found | None:
+    def reparsed(self, first: PlaneParse, edges: Edges, costs: np.ndarray) -> PlaneParse | None:
         """The second parse, under the constraints of local inference (§4.5). An open curve has no inside to infer."""
         if len(first.template.parts[-1].sides) == 1:
             return first
         seen = interpret(edges, to_pixels(first.path), self.heartbeat)
         return self.best(constrained_segments(costs, seen, self.heartbeat), [first.template])
 
-    def levels(self, grids: list[Grid], template: Template) -> list[Plane]:
+    def levels(self, grids: list[Grid], template: GridGrammar) -> list[Plane]:
         return plane_levels(grids, template.parts, lambda steps: self.poses.cost(template, steps))
 
 
-def _found(template: Template, grid: Grid, derivation: Step, score: float) -> Found:
+def _found(template: GridGrammar, grid: Grid, derivation: Step, score: float) -> PlaneParse:
     points = [derivation.statement // grid.points]
 
     def grow(step: Step) -> Tree:
@@ -94,7 +94,7 @@ def _found(template: Template, grid: Grid, derivation: Step, score: float) -> Fo
         }
 
     tree = grow(derivation)
-    return Found(template, grid.place(np.array(points)), tree, score)
+    return PlaneParse(template, grid.place(np.array(points)), tree, score)
 
 
 def _covered(path: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

@@ -16,7 +16,7 @@ LENGTHENING = 0.3  # Below one half, so that samples end.
 Step = tuple[float, float] | str
 
 
-class Sketch:
+class GrammarBuilder:
     """A path is points (x, y), clockwise with y running down. A name between two points is the part that joins them.
 
     Two points with no name between them are joined by a straight line.

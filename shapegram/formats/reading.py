@@ -12,7 +12,7 @@ from shapegram.errors import InputError
 from shapegram.formats.archives import IMAGE_SUFFIXES, OFFICE_SUFFIXES, unpack
 from shapegram.formats.labels import LabelTables, label_of
 from shapegram.formats.options import ReadOptions
-from shapegram.formats.source import Budget, Found, Source
+from shapegram.formats.source import Budget, FoundCurve, Source
 from shapegram.images.decoding import open_image
 from shapegram.work import parallel_map
 
@@ -139,9 +139,9 @@ def _photograph(source: Source) -> bytes | None:
     return None
 
 
-def _settle_doubtful_ends(found: Sequence[Found]) -> None:
+def _settle_doubtful_ends(found: Sequence[FoundCurve]) -> None:
     """A curve whose ends are neither clearly together nor clearly apart goes the way of the rest of its label."""
-    by_label: dict[str | None, list[tuple[Found, float]]] = {}
+    by_label: dict[str | None, list[tuple[FoundCurve, float]]] = {}
     for item in found:
         if item.openness is not None:
             by_label.setdefault(item.curve.label, []).append((item, item.openness))

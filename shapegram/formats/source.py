@@ -42,7 +42,7 @@ class Budget:
 
 
 @dataclass
-class Found:
+class FoundCurve:
     curve: Curve
     # Other names that a label table may know it by.
     aliases: Sequence[str]
@@ -55,7 +55,7 @@ class Source:
     member: Member
     options: ReadOptions
     budget: Budget
-    found: list[Found] = field(default_factory=list)
+    found: list[FoundCurve] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     # The file names of the pictures that this file annotates.
     pictures: set[str] = field(default_factory=set)
@@ -111,7 +111,7 @@ class Source:
             points = points * [1, up]
             marks = {storable(mark): (x, up * y) for mark, (x, y) in (landmarks or {}).items()}
             curve = Curve(points, closed, name and storable(name), storable(label or "") or None, marks, scale)
-            self.found.append(Found(curve, aliases, gap))
+            self.found.append(FoundCurve(curve, aliases, gap))
 
     def add_parts(
         self, parts: Sequence[tuple[np.ndarray, bool]], name: str, *, aliases: Sequence[str] = (), **details: Any

@@ -28,7 +28,7 @@ class Block:
 
 
 @dataclass
-class Specimen:
+class TpsRecord:
     blocks: list[Block] = field(default_factory=list)
     fields: dict[str, str] = field(default_factory=dict)
 
@@ -48,15 +48,15 @@ def read(source: Source) -> None:
             _add(source, specimen, name, [name, picture, identifier])
 
 
-def _specimens(source: Source) -> list[Specimen]:
+def _specimens(source: Source) -> list[TpsRecord]:
     pieces = KEY.split("\n" + source.text, maxsplit=MAX_KEYS)
     if len(pieces) > 3 * MAX_KEYS:
         raise LimitError(f"it reaches the limit of {MAX_KEYS:,} KEY= lines; split it")
-    specimens: list[Specimen] = []
+    specimens: list[TpsRecord] = []
     line, in_outlines = pieces[0].count("\n") + 1, False
     for key, value, body in zip(map(str.upper, pieces[1::3]), map(str.strip, pieces[2::3]), pieces[3::3], strict=True):
         if key in ("LM", "LM3") or (not specimens and key in ("CURVES", "OUTLINES", "POINTS")):
-            specimens.append(Specimen())
+            specimens.append(TpsRecord())
         if key in ("LM", "CURVES", "OUTLINES"):
             in_outlines = key == "OUTLINES"
         if key in BLOCKS:
@@ -67,7 +67,7 @@ def _specimens(source: Source) -> list[Specimen]:
     return specimens
 
 
-def _add(source: Source, specimen: Specimen, name: str, aliases: list[str]) -> None:
+def _add(source: Source, specimen: TpsRecord, name: str, aliases: list[str]) -> None:
     marks = next((_points(block) for block in specimen.blocks if block.key != "POINTS"), np.empty((0, 2)))
     traced = [block for block in specimen.blocks if block.key == "POINTS"]
     if (comment := specimen.fields.get("COMMENT", "")).startswith(f"{MARK} {{") and len(traced) < 2:
@@ -112,7 +112,7 @@ def _points(block: Block) -> np.ndarray:
     return values.reshape(-1, 2)
 
 
-def _scale(source: Source, specimen: Specimen, name: str) -> float | None:
+def _scale(source: Source, specimen: TpsRecord, name: str) -> float | None:
     written = specimen.fields.get("SCALE", "")
     try:
         return float(written.replace(",", ".")) if written else None

@@ -12,7 +12,7 @@ import numpy as np
 from cachetools import LRUCache, cached
 
 from shapegram.chart.chart import NATS_PER_BIT, SECONDS_PER_APPLICATION, Chart, bits, blank_chart
-from shapegram.chart.plan import Layout, Skeleton, lay_out, longest_yields
+from shapegram.chart.plan import BandedRules, Layout, lay_out, longest_yields
 from shapegram.errors import InputError, LimitError
 from shapegram.grammar.grammar import RULE, Derivation, Grammar
 from shapegram.grammar.midpoints import log_normaliser
@@ -186,8 +186,8 @@ def _layout(rules: bytes, bands: bytes, closed: bool, segments: int, flexibility
         longest = np.minimum(np.maximum(np.ceil(most - 1e-9), 1), longest).astype(np.int64)
     if closed:
         shortest, longest = np.append(shortest, segments), np.append(longest, segments)
-    skeleton = Skeleton(parent, left, right, shortest, longest)
-    layout = lay_out(skeleton, segments, closed=closed, flexibility=flexibility)
+    banded_rules = BandedRules(parent, left, right, shortest, longest)
+    layout = lay_out(banded_rules, segments, closed=closed, flexibility=flexibility)
     if layout.applications.sum() * SECONDS_PER_APPLICATION > MAX_SECONDS:
         raise LimitError(
             f"a curve of {segments:,} segments takes {layout.applications.sum():.2g} rule applications with this "

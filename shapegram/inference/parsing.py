@@ -15,7 +15,7 @@ from shapegram.grammar.chart import Parser
 from shapegram.grammar.document import MAX_RESOLUTION
 from shapegram.grammar.trees import as_tree
 from shapegram.grammar.views import best_parses, log_likelihoods, views_of
-from shapegram.inference.parts import ParsedCurve, part_scores
+from shapegram.inference.parts import ParsedView, part_scores
 from shapegram.kernels.warping import map_places
 from shapegram.label_model import LabelModel
 from shapegram.model import ShapeModel
@@ -89,13 +89,13 @@ def _parser(label: LabelModel, options: ParseOptions) -> Parser:
     return Parser(label.grammar, banded=options.banded, flexibility=options.flexibility)
 
 
-def _parsed(label: LabelModel, parser: Parser, outlines: list[Outline], options: ParseOptions) -> list[ParsedCurve]:
+def _parsed(label: LabelModel, parser: Parser, outlines: list[Outline], options: ParseOptions) -> list[ParsedView]:
     found = best_parses(parser, [views_of(each, sample_places(each, *_points(label, options))) for each in outlines])
     rivals = [[view for score, view in best.scores if score > best.score - DECISIVE] for best in found]
     firsts = np.cumsum([0, *map(len, rivals[:-1])])
     likelihoods = np.logaddexp.reduceat(log_likelihoods(parser, list(chain.from_iterable(rivals))), firsts)
     return [
-        ParsedCurve(
+        ParsedView(
             view,
             derivation,
             likelihood,
@@ -106,11 +106,11 @@ def _parsed(label: LabelModel, parser: Parser, outlines: list[Outline], options:
     ]
 
 
-def _answer(label: LabelModel, name: str | None, found: ParsedCurve, parts: list[PartScore], count: int) -> Parse:
+def _answer(label: LabelModel, name: str | None, found: ParsedView, parts: list[PartScore], count: int) -> Parse:
     atlas, view, outline = label.atlas, found.view, found.view.outline
     places = atlas.correspond(view, label.anchors.guess(view, found.derivation))
     marks = atlas.carry_landmarks(view, places)
-    wanted = map_places(even_places(count, atlas.closed), atlas.stations, places, atlas.closed)
+    wanted = map_places(even_places(count, atlas.closed), atlas.positions, places, atlas.closed)
     points = as_pairs(outline.original(view.on_outline(np.concatenate([wanted, list(marks.values())]))))
     # More digits would be noise, and take clients longer to read than the parse takes.
     points = points.round(DIGITS - math.floor(math.log10(outline.size))).tolist()

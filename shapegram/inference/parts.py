@@ -15,7 +15,7 @@ from shapegram.results import PartScore
 LARGEST_PART = 0.19  # As a share of the curve.
 
 
-class ParsedCurve(NamedTuple):
+class ParsedView(NamedTuple):
     view: View
     derivation: Derivation
     log_likelihood: float
@@ -23,7 +23,7 @@ class ParsedCurve(NamedTuple):
     backwards: bool  # Whether the caller's points run against the view's.
 
 
-def part_scores(grammar: Grammar, curves: Sequence[ParsedCurve]) -> list[list[PartScore]]:
+def part_scores(grammar: Grammar, curves: Sequence[ParsedView]) -> list[list[PartScore]]:
     """Each curve cut into the largest parts of its tree that are no larger than LARGEST_PART.
 
     Under the grammar each triangle's exceedance is uniform, so Fisher's method joins those of a part.

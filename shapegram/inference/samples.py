@@ -73,8 +73,8 @@ def _curve(z: np.ndarray, label: LabelModel, name: str, *, with_landmarks: bool 
     landmarks = {}
     if with_landmarks:
         atlas = label.atlas
-        for mark, stations in atlas.landmark_stations().items():
-            points = np.interp(stations, atlas.stations, z, period=atlas.closed or None)
+        for mark, positions in atlas.landmark_positions().items():
+            points = np.interp(positions, atlas.positions, z, period=atlas.closed or None)
             central = points[abs(points - points.mean()).argmin()]
             landmarks[mark] = central.real, central.imag
     return Curve(as_pairs(z), label.grammar.closed, name, label.name, landmarks)

@@ -13,7 +13,7 @@ from shapegram.keypoints.document import AspectDocument
 from shapegram.keypoints.features import DIMENSIONS
 from shapegram.keypoints.search import Constellation
 from shapegram.keypoints.triplets import Triplets
-from shapegram.keypoints.weighing import Weights
+from shapegram.keypoints.weighing import AspectWeights
 from shapegram.keypoints.words import WORDS, box_around
 
 
@@ -24,7 +24,7 @@ class Aspect:
     centres: np.ndarray  # Where each node's edges lie, relative to its place.
     visibility: np.ndarray  # How often each node was found in training.
     share: float  # Of the label's photographs.
-    weights: Weights
+    weights: AspectWeights
 
     @cached_property
     def box(self) -> np.ndarray:
@@ -75,7 +75,7 @@ class Aspect:
             centres=_column(nodes, "centre") @ [1, 1j],
             visibility=_column(nodes, "visibility"),
             share=document["share"],
-            weights=Weights(document["parse_weight"], words, document["offset"], (slope, intercept)),
+            weights=AspectWeights(document["parse_weight"], words, document["offset"], (slope, intercept)),
         )
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from shapegram.keypoints.features import DIMENSIONS, MIRROR, NEGATIVE, View, resampled
+from shapegram.keypoints.features import DIMENSIONS, MIRROR, NEGATIVE, Lattice, resampled
 from shapegram.keypoints.frames import picture_hull
 
 RIDGE = 2.0  # Added to the covariance, in units of its mean eigenvalue.
@@ -35,9 +35,11 @@ class Background:
         return cls(mean, (vectors * scales).astype(np.float32), (values * scales**2).astype(np.float32))
 
 
-def sample_descriptors(photos: Sequence[Sequence[View]], rng: np.random.Generator) -> np.ndarray:
+def sample_descriptors(photos: Sequence[Sequence[Lattice]], rng: np.random.Generator) -> np.ndarray:
     each = min(SAMPLE // len(photos), 500)
-    return np.concatenate([views[0].descriptors(rng.integers(len(views[0].sites), size=each)) for views in photos])
+    return np.concatenate(
+        [lattices[0].descriptors(rng.integers(len(lattices[0].sites), size=each)) for lattices in photos]
+    )
 
 
 def decoy(greys: Sequence[np.ndarray], rng: np.random.Generator) -> np.ndarray:

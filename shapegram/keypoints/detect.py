@@ -9,7 +9,7 @@ from scipy.special import expit, softmax
 from shapegram.detection.options import DetectOptions
 from shapegram.formats.reading import ImageFile
 from shapegram.images.decoding import Photo
-from shapegram.keypoints.features import CELL, FINENESS, PHOTO_SIDE, read_grey, views_of
+from shapegram.keypoints.features import CELL, FINENESS, PHOTO_SIDE, lattices_of, read_grey
 from shapegram.keypoints.finding import Finding, distinct, find
 from shapegram.keypoints.model import KeypointModel
 from shapegram.results import Classification, Prediction
@@ -24,8 +24,8 @@ def detect_keypoints(
     """What the grammar finds, best first, in the original's pixels."""
     grey, photo = read_grey(content, name, round(FINEST * CELL * 1.5) if options.min_size else PHOTO_SIDE)
     sizes = (options.min_size or 0) / photo.scale, (options.max_size or math.inf) / photo.scale
-    views = views_of(grey, _rotation(model, options), model.detector, _fineness(model, grey, sizes))
-    findings = find(model, views, options.max_detections, sizes, lambda: progress(0.5, "Matching keypoints"))
+    lattices = lattices_of(grey, _rotation(model, options), model.detector, _fineness(model, grey, sizes))
+    findings = find(model, lattices, options.max_detections, sizes, lambda: progress(0.5, "Matching keypoints"))
     sure = [finding for finding in distinct(findings) if expit(finding.score) >= options.min_confidence]
     return [_prediction(model, finding, photo) for finding in sure[: options.max_detections]]
 
@@ -77,7 +77,7 @@ def _prediction(model: KeypointModel, finding: Finding, photo: Photo) -> Predict
 
 def _classify(model: KeypointModel, image: ImageFile) -> Classification:
     grey, _ = read_grey(image.content, image.name)
-    findings = find(model, views_of(grey, _rotation(model, DetectOptions()), model.detector), 1)
+    findings = find(model, lattices_of(grey, _rotation(model, DetectOptions()), model.detector), 1)
     owners = [label for label, _ in model.aspects]
     scores = np.full(len(model.labels), -np.inf if findings else 0.0)
     np.maximum.at(scores, [owners[finding.aspect] for finding in findings], [finding.score for finding in findings])

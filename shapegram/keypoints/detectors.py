@@ -5,19 +5,19 @@ from typing import Literal
 import cv2
 import numpy as np
 
-Detector = Literal["dense", "sift", "kadir-brady"]
+KeypointFinder = Literal["dense", "sift", "kadir-brady"]
 
-SIDE = 320  # Detectors look at a picture of this longer side.
+FINDER_SIDE = 320  # Detectors look at a picture of this longer side.
 MOST_POINTS = 600
 RADII = np.unique(np.rint(4 * 1.25 ** np.arange(11)).astype(int))
 SHADES = 16
 
 
-def salient_points(grey: np.ndarray, detector: Detector) -> np.ndarray | None:
+def salient_points(grey: np.ndarray, detector: KeypointFinder) -> np.ndarray | None:
     """Rows of (x, y, radius), or None if every place with some contrast is a keypoint."""
     if detector == "dense":
         return None
-    zoom = max(SIDE / max(grey.shape), 1 / min(grey.shape))
+    zoom = max(FINDER_SIDE / max(grey.shape), 1 / min(grey.shape))
     small = cv2.resize(grey, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
     points = _blobs(small) if detector == "sift" else kadir_brady(small)
     centre = np.array([0.5, 0.5, 0])

@@ -6,7 +6,7 @@ from pydantic import Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from shapegram.grammar.document import STRICT
-from shapegram.keypoints.detectors import Detector
+from shapegram.keypoints.detectors import KeypointFinder
 
 MOST_LABELS = 128
 MOST_ASPECTS = 12  # Of one label.
@@ -47,7 +47,7 @@ class AspectDocument(TypedDict):
 
 
 @with_config(STRICT)
-class LabelDocument(TypedDict):
+class KeypointLabelDocument(TypedDict):
     name: str | None
     max_rotation: Annotated[float, Field(ge=0, le=180)]
     history: list[Number]
@@ -64,9 +64,9 @@ class LexiconDocument(TypedDict):
 
 
 class KeypointDocument(TypedDict):
-    detector: Detector
+    detector: KeypointFinder
     lexicon: LexiconDocument
-    labels: Annotated[list[LabelDocument], Field(min_length=1, max_length=MOST_LABELS)]
+    labels: Annotated[list[KeypointLabelDocument], Field(min_length=1, max_length=MOST_LABELS)]
     report: NotRequired[dict[str, Any]]
 
 

@@ -12,11 +12,11 @@ import numpy as np
 from scipy.special import expit
 
 from shapegram.keypoints.background import Background
-from shapegram.keypoints.features import BINS, View
-from shapegram.keypoints.search import Constellation, Match, Pose, Search
+from shapegram.keypoints.features import BINS, Lattice
+from shapegram.keypoints.search import Constellation, Pose, PoseSearch, ScoredPose
 from shapegram.work import parallel_map
 
-Views = tuple[View, ...]  # One photograph.
+Lattices = tuple[Lattice, ...]  # One photograph.
 Result = TypeVar("Result")
 
 BLANK = 0.4  # A cell whose bins sum to less holds nothing. The average cell's sum to about 0.7.
@@ -33,13 +33,13 @@ SURE = 7.0  # A photograph so many deviations above the background is fully expl
 class Corpus:
     """Photographs with the object, and some without it to compare scores with."""
 
-    photos: Sequence[Views]
-    negatives: Sequence[Views]
+    photos: Sequence[Lattices]
+    negatives: Sequence[Lattices]
     background: Background
     tick: Callable[[], None]  # Called for every photograph, so that the work can be cancelled.
 
     @property
-    def everything(self) -> list[Views]:
+    def everything(self) -> list[Lattices]:
         return [*self.photos, *self.negatives]
 
     def subset(self, chosen: np.ndarray, negatives: int) -> Self:
@@ -66,12 +66,12 @@ class Corpus:
 class Draft:
     """Nodes at `places`, and the whitened descriptors that they had in the photographs that they are fitted to."""
 
-    def __init__(self, places: np.ndarray, shares: dict[Views, np.ndarray]) -> None:
+    def __init__(self, places: np.ndarray, shares: dict[Lattices, np.ndarray]) -> None:
         self.places = places
         self._shares = shares
         self.total = np.sum(list(shares.values()), axis=0)
 
-    def constellation(self, background: Background, without: Views | None = None) -> Constellation:
+    def constellation(self, background: Background, without: Lattices | None = None) -> Constellation:
         own = self._shares.get(without, 0) if without and len(self._shares) > 1 else 0
         return Constellation.from_means(self.places, self.total - own, background)
 
@@ -104,9 +104,9 @@ def align(drafts: Sequence[Draft], corpus: Corpus) -> list[Alignment]:
 
     everything = corpus.everything
 
-    def held_out(index: int) -> list[Match]:
+    def held_out(index: int) -> list[ScoredPose]:
         photo = everything[index]
-        return Search([draft.constellation(corpus.background, photo) for draft in drafts]).best(photo)
+        return PoseSearch([draft.constellation(corpus.background, photo) for draft in drafts]).best(photo)
 
     found = corpus.each(held_out, len(everything))
     present, chance = np.split(np.array([[match.score for match in row] for row in found]), [len(corpus.photos)])

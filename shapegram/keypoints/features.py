@@ -14,7 +14,7 @@ import numpy as np
 
 from shapegram.images.decoding import Photo, decode_photo
 from shapegram.kernels.keypoints import SIDE, describe, pool_gradients
-from shapegram.keypoints.detectors import Detector, salient_points
+from shapegram.keypoints.detectors import KeypointFinder, salient_points
 from shapegram.keypoints.frames import picture_hull, picture_mask
 
 BINS = 12
@@ -24,7 +24,7 @@ LEVEL_STEP = 2 ** (1 / 3)
 FINENESS = 36.0  # Cells across the first level, unless a caller asks for smaller objects.
 COARSEST = 7  # Cells across the last.
 FULL_CIRCLE = 16  # Views.
-TOLERANCE = 15  # Degrees by which an object may be turned in a view, and still be found.
+TOLERANCE = 15  # Degrees by which an object may be turned in a lattice, and still be found.
 PHOTO_SIDE = 480  # Photographs are decoded at this size, which is enough for FINENESS.
 QUIET = 5.0  # Gradients are divided by their local mean plus this, in grey levels over two pixels.
 FAINT = 0.1  # The mean of those ratios below which a window holds no keypoint.
@@ -39,7 +39,7 @@ NEGATIVE = np.roll(_ENTRIES, BINS // 2, axis=2).ravel()
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Lattice:
     cells: np.ndarray  # (sites, BINS)
     levels: np.ndarray  # (levels, 3): first site, rows, columns.
     sites: np.ndarray  # The sites that hold keypoints, in order.
@@ -66,15 +66,15 @@ class View:
         return np.where(inside & (self.sites[found] == sites), found, -1)
 
 
-class Level(NamedTuple):
+class LatticeLevel(NamedTuple):
     cells: np.ndarray  # (rows, columns, BINS)
     origin: complex
     step: complex
 
-    def quarter_turned(self) -> "Level":
-        """The level as a view 90° further round sees it, which needs no new gradients."""
+    def quarter_turned(self) -> "LatticeLevel":
+        """The level as a lattice 90° further round sees it, which needs no new gradients."""
         cells = np.roll(np.rot90(self.cells), -BINS // 4, axis=2)
-        return Level(cells, self.origin + self.step * (self.cells.shape[1] - SIDE), self.step * 1j)
+        return LatticeLevel(cells, self.origin + self.step * (self.cells.shape[1] - SIDE), self.step * 1j)
 
 
 def read_grey(content: bytes, name: str, max_side: int = PHOTO_SIDE) -> tuple[np.ndarray, Photo]:
@@ -83,16 +83,16 @@ def read_grey(content: bytes, name: str, max_side: int = PHOTO_SIDE) -> tuple[np
 
 
 def angles_within(max_rotation: float) -> list[float]:
-    """The views' angles in degrees, upright first."""
+    """The lattices' angles in degrees, upright first."""
     step = 360 / FULL_CIRCLE
     count = min(2 * math.ceil((max_rotation - TOLERANCE) / step) + 1, FULL_CIRCLE)
     return sorted((step * (index - count // 2) for index in range(count)), key=abs)
 
 
-def views_of(
-    grey: np.ndarray, max_rotation: float = 0, detector: Detector = "dense", fineness: float = FINENESS
-) -> tuple[View, ...]:
-    """The views that hold any keypoint. The finest level has about `fineness`² cells on the picture."""
+def lattices_of(
+    grey: np.ndarray, max_rotation: float = 0, detector: KeypointFinder = "dense", fineness: float = FINENESS
+) -> tuple[Lattice, ...]:
+    """The lattices that hold any keypoint. The finest level has about `fineness`² cells on the picture."""
     hull = picture_hull(grey)
     points = salient_points(grey, detector)
     _, sides, _ = cv2.minAreaRect(hull.astype(np.float32))
@@ -101,15 +101,15 @@ def views_of(
     pixel = across / (fineness * CELL)
     if pixel > 1.2:
         grey = cv2.GaussianBlur(grey, (0, 0), 0.4 * math.sqrt(pixel**2 - 1))
-    pyramids: dict[float, list[Level]] = {}
+    pyramids: dict[float, list[LatticeLevel]] = {}
     angles = angles_within(max_rotation)
     for angle in sorted(angles):
         if angle - 90 in pyramids:
             pyramids[angle] = [level.quarter_turned() for level in pyramids[angle - 90]]
         else:
             pyramids[angle] = _pyramid(grey, hull @ [1, 1j], cmath.rect(pixel, math.radians(angle)), fineness)
-    views = [_view(pyramids[angle], points, across) for angle in angles]
-    return tuple(view for view in views if len(view.sites))
+    lattices = [_lattice(pyramids[angle], points, across) for angle in angles]
+    return tuple(lattice for lattice in lattices if len(lattice.sites))
 
 
 def resampled(grey: np.ndarray, start: complex, step: complex, size: tuple[int, int], border: int) -> np.ndarray:
@@ -118,17 +118,17 @@ def resampled(grey: np.ndarray, start: complex, step: complex, size: tuple[int, 
     return cv2.warpAffine(grey, inverse, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border)
 
 
-def _pyramid(grey: np.ndarray, hull: np.ndarray, step: complex, fineness: float) -> list[Level]:
+def _pyramid(grey: np.ndarray, hull: np.ndarray, step: complex, fineness: float) -> list[LatticeLevel]:
     image, mask, corner = _turned(grey, hull, step)
     zooms = LEVEL_STEP ** -np.arange(int(math.log(fineness / COARSEST, LEVEL_STEP)) + 1)
     # A window's centre is MARGIN cells from its first cell, so place 0 is the picture's corner.
-    return [Level(_cells(image, mask, zoom), corner, step * CELL / zoom) for zoom in zooms]
+    return [LatticeLevel(_cells(image, mask, zoom), corner, step * CELL / zoom) for zoom in zooms]
 
 
-def _view(pyramid: list[Level], points: np.ndarray | None, across: float) -> View:
+def _lattice(pyramid: list[LatticeLevel], points: np.ndarray | None, across: float) -> Lattice:
     chosen = [_contrasted(level.cells) & (points is None or _marked(level, points)) for level in pyramid]
     counts = np.array([keep.size for keep in chosen])
-    return View(
+    return Lattice(
         cells=np.concatenate([level.cells.reshape(-1, BINS) for level in pyramid]),
         levels=np.column_stack([np.cumsum(counts) - counts, [keep.shape for keep in chosen]]),
         sites=np.flatnonzero(np.concatenate([keep.ravel() for keep in chosen])).astype(np.int32),
@@ -171,7 +171,7 @@ def _contrasted(cells: np.ndarray) -> np.ndarray:
     return keep
 
 
-def _marked(level: Level, points: np.ndarray) -> np.ndarray:
+def _marked(level: LatticeLevel, points: np.ndarray) -> np.ndarray:
     """The sites nearest to those of the points (x, y, radius) whose size is within an octave of this level's."""
     fits = abs(np.log2(points[:, 2] / abs(level.step))) < 1
     places = np.rint((points[fits, :2] @ [1, 1j] - level.origin) / level.step)

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from shapegram.keypoints.aspect import Aspect
-from shapegram.keypoints.features import View, angles_within
+from shapegram.keypoints.features import Lattice, angles_within
 from shapegram.keypoints.model import KeypointModel
-from shapegram.keypoints.parsing import Parse, parse
-from shapegram.keypoints.search import Pose, Search
+from shapegram.keypoints.parsing import AspectParse, parse_aspect
+from shapegram.keypoints.search import Pose, PoseSearch
 
-PEAKS = 400  # The most poses that one aspect keeps from one view.
+PEAKS = 400  # The most poses that one aspect keeps from one lattice.
 FURTHER = 0.7  # The prior log-odds against one more object of the same aspect.
 HOPELESS = -3.0  # Log-odds after which an aspect's worse poses are not parsed.
 OVERLAP = 0.45  # Two boxes that share this much of the smaller are the same object.
@@ -23,57 +23,57 @@ OVERLAP = 0.45  # Two boxes that share this much of the smaller are the same obj
 class Finding(NamedTuple):
     score: float
     aspect: int
-    parse: Parse
+    parse: AspectParse
     box: np.ndarray  # Left, top, right, bottom.
 
 
 def find(
     model: KeypointModel,
-    views: tuple[View, ...],
+    lattices: tuple[Lattice, ...],
     most: int,
     sizes: tuple[float, float] = (0, math.inf),
     tick: Callable[[], None] = lambda: None,
 ) -> list[Finding]:
     """Up to `most` separate findings of each aspect, best first, whose boxes' longer sides are within `sizes`."""
     aspects = [aspect for _, aspect in model.aspects]
-    searches = [Search([aspect.nodes]) for aspect in aspects]
+    searches = [PoseSearch([aspect.nodes]) for aspect in aspects]
     peaks: list[list[np.ndarray]] = [[] for _ in aspects]
-    for index, view in enumerate(views):
-        descriptors = view.descriptors()
+    for index, lattice in enumerate(lattices):
+        descriptors = lattice.descriptors()
         for aspect, search, found in zip(aspects, searches, peaks, strict=True):
             tick()
-            found.append(_peaks(search.scores(view, descriptors)[0], view, index, aspect, sizes))
+            found.append(_peaks(search.scores(lattice, descriptors)[0], lattice, index, aspect, sizes))
     read = functools.cache(model.lexicon.read)
     findings: list[Finding] = []
-    for index in range(len(aspects) if views else 0):
-        poses = itertools.islice(_separate(np.concatenate(peaks[index]), views), most)
-        findings += _parsed(model, index, poses, read, _angle_prior(model, index, views))
+    for index in range(len(aspects) if lattices else 0):
+        poses = itertools.islice(_separate(np.concatenate(peaks[index]), lattices), most)
+        findings += _parsed(model, index, poses, read, _angle_prior(model, index, lattices))
     return sorted(findings, key=lambda finding: -finding.score)
 
 
-def _angle_prior(model: KeypointModel, index: int, views: tuple[View, ...]) -> float:
+def _angle_prior(model: KeypointModel, index: int, lattices: tuple[Lattice, ...]) -> float:
     """The log-odds were fitted for a search over the training's angles, and each further angle is one more chance."""
     label, _ = model.aspects[index]
-    return math.log(len(angles_within(model.labels[label].max_rotation)) / len(views))
+    return math.log(len(angles_within(model.labels[label].max_rotation)) / len(lattices))
 
 
 def _parsed(
     model: KeypointModel,
     index: int,
     poses: Iterator[tuple[Pose, np.ndarray]],
-    read: Callable[[View], np.ndarray],
+    read: Callable[[Lattice], np.ndarray],
     prior: float,
 ) -> Iterator[Finding]:
     _, aspect = model.aspects[index]
     score = math.inf
     for rank, (pose, box) in enumerate(poses):
-        parsed = parse(aspect.nodes, aspect.triplets, pose)
+        parsed = parse_aspect(aspect.nodes, aspect.triplets, pose)
         if rank:
             # Words spill over from an object to its surroundings, so a further one must also stand by its parse.
             score = min(score, float(np.polyval(aspect.weights.alone, parsed.score)) + prior - FURTHER)
         if score < HOPELESS:
             return
-        histogram = model.lexicon.histogram(read(pose.view), pose, aspect.box)
+        histogram = model.lexicon.histogram(read(pose.lattice), pose, aspect.box)
         score = min(score, aspect.weights.log_odds(parsed.score, histogram) + prior)
         if parsed.visible.sum() >= 3:
             yield Finding(score, index, parsed, box)
@@ -88,28 +88,28 @@ def distinct(findings: list[Finding]) -> list[Finding]:
     return kept
 
 
-def _peaks(scores: np.ndarray, view: View, index: int, aspect: Aspect, sizes: tuple[float, float]) -> np.ndarray:
-    """Rows of (score, view, site, mirrored, left, top, right, bottom), from scores of shape (2 hands, sites)."""
+def _peaks(scores: np.ndarray, lattice: Lattice, index: int, aspect: Aspect, sizes: tuple[float, float]) -> np.ndarray:
+    """Rows of (score, lattice, site, mirrored, left, top, right, bottom), from scores of shape (2 hands, sites)."""
     corners = aspect.box
-    spans = np.outer(view.steps, corners)
+    spans = np.outer(lattice.steps, corners)
     lengths = np.maximum(np.ptp(spans.real, axis=1), np.ptp(spans.imag, axis=1))
-    allowed = np.repeat((lengths >= sizes[0]) & (lengths <= sizes[1]), view.levels[:, 1] * view.levels[:, 2])
+    allowed = np.repeat((lengths >= sizes[0]) & (lengths <= sizes[1]), lattice.levels[:, 1] * lattice.levels[:, 2])
     best, sites = np.maximum(*scores), np.flatnonzero(allowed)
     if len(sites) > PEAKS:
         sites = sites[np.argpartition(-best[sites], PEAKS)[:PEAKS]]
     mirrored = scores[1, sites] > scores[0, sites]
-    levels, origins = view.locate(sites)
-    boxes = view.origins[levels] + view.steps[levels] * (
+    levels, origins = lattice.locate(sites)
+    boxes = lattice.origins[levels] + lattice.steps[levels] * (
         origins + np.where(mirrored, -corners.conj()[:, None], corners[:, None])
     )
     sides = [boxes.real.min(axis=0), boxes.imag.min(axis=0), boxes.real.max(axis=0), boxes.imag.max(axis=0)]
     return np.column_stack([best[sites], np.full(len(sites), index), sites, mirrored, *sides])
 
 
-def _separate(peaks: np.ndarray, views: tuple[View, ...]) -> Iterator[tuple[Pose, np.ndarray]]:
+def _separate(peaks: np.ndarray, lattices: tuple[Lattice, ...]) -> Iterator[tuple[Pose, np.ndarray]]:
     while len(peaks):
         best = peaks[peaks[:, 0].argmax()]
-        yield Pose.at(views[int(best[1])], int(best[2]), bool(best[3])), best[4:]
+        yield Pose.at(lattices[int(best[1])], int(best[2]), bool(best[3])), best[4:]
         peaks = peaks[~_same_object(peaks[:, 4:], best[4:])]
 
 

@@ -8,8 +8,8 @@ import numpy as np
 from shapegram.keypoints.aspect import Aspect
 from shapegram.keypoints.drafts import Alignment, Corpus, Draft, contrasted
 from shapegram.keypoints.features import BINS, SIDE
-from shapegram.keypoints.parsing import Parse, parse
-from shapegram.keypoints.search import Pose, Search
+from shapegram.keypoints.parsing import AspectParse, parse_aspect
+from shapegram.keypoints.search import Pose, PoseSearch
 from shapegram.keypoints.triplets import Triplets, junction_tree
 from shapegram.keypoints.weighing import weigh
 from shapegram.keypoints.words import WORDS, box_around
@@ -35,10 +35,10 @@ def fit_aspect(
     nodes = draft.constellation(corpus.background)
     centres = _edge_centres(draft, corpus, weights.sum())
     box = box_around(nodes.places + centres)
-    search, unaligned = Search([nodes]), corpus.everything[len(parses) :]
+    search, unaligned = PoseSearch([nodes]), corpus.everything[len(parses) :]
 
-    def parse_negative(index: int) -> Parse:
-        return parse(nodes, triplets, search.best(unaligned[index])[0].pose)
+    def parse_negative(index: int) -> AspectParse:
+        return parse_aspect(nodes, triplets, search.best(unaligned[index])[0].pose)
 
     every = parses + corpus.each(parse_negative, len(unaligned))
 
@@ -60,7 +60,7 @@ def fit_aspect(
 
 def _expectation_maximisation(
     alignment: Alignment, weights: np.ndarray, corpus: Corpus
-) -> tuple[Draft, Triplets, list[Parse]]:
+) -> tuple[Draft, Triplets, list[AspectParse]]:
     order, parents = junction_tree(alignment.draft.places)
     places = alignment.draft.places[order]
     seen = np.tile(places, (len(alignment.poses), 1))
@@ -74,11 +74,11 @@ def _expectation_maximisation(
     return draft, triplets, parses
 
 
-def _held_out_parses(draft: Draft, triplets: Triplets, alignment: Alignment, corpus: Corpus) -> list[Parse]:
+def _held_out_parses(draft: Draft, triplets: Triplets, alignment: Alignment, corpus: Corpus) -> list[AspectParse]:
     everything = corpus.everything
 
-    def held_out(index: int) -> Parse:
-        return parse(draft.constellation(corpus.background, everything[index]), triplets, alignment.poses[index])
+    def held_out(index: int) -> AspectParse:
+        return parse_aspect(draft.constellation(corpus.background, everything[index]), triplets, alignment.poses[index])
 
     return corpus.each(held_out, len(alignment.poses))
 

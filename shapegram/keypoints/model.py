@@ -7,8 +7,8 @@ from typing import Any, Self
 from shapegram.arrays import packed, unpacked
 from shapegram.errors import InputError
 from shapegram.keypoints.aspect import Aspect
-from shapegram.keypoints.detectors import Detector
-from shapegram.keypoints.document import KEYPOINT_DOCUMENT, LabelDocument
+from shapegram.keypoints.detectors import KeypointFinder
+from shapegram.keypoints.document import KEYPOINT_DOCUMENT, KeypointLabelDocument
 from shapegram.keypoints.features import DIMENSIONS
 from shapegram.keypoints.words import COMPONENTS, WORDS, Lexicon
 from shapegram.validation import validated
@@ -17,7 +17,7 @@ LEXICON_SHAPES = {"mean": (DIMENSIONS,), "projection": (DIMENSIONS, COMPONENTS),
 
 
 @dataclass(frozen=True, eq=False)
-class Label:
+class KeypointLabel:
     name: str | None
     aspects: tuple[Aspect, ...]
     max_rotation: float  # How far its training photographs were allowed to turn.
@@ -29,7 +29,7 @@ class Label:
     def title(self) -> str:
         return self.name or "object"
 
-    def to_document(self) -> LabelDocument:
+    def to_document(self) -> KeypointLabelDocument:
         return {
             "name": self.name,
             "max_rotation": self.max_rotation,
@@ -40,7 +40,7 @@ class Label:
         }
 
     @classmethod
-    def from_document(cls, label: LabelDocument, where: str) -> Self:
+    def from_document(cls, label: KeypointLabelDocument, where: str) -> Self:
         aspects = (Aspect.from_document(each, f"{where}.aspects[{k}]") for k, each in enumerate(label["aspects"]))
         return cls(
             label["name"], tuple(aspects), label["max_rotation"], label["history"], label["held_out"], label["accuracy"]
@@ -49,9 +49,9 @@ class Label:
 
 @dataclass(frozen=True, eq=False)
 class KeypointModel:
-    labels: tuple[Label, ...]
+    labels: tuple[KeypointLabel, ...]
     lexicon: Lexicon
-    detector: Detector
+    detector: KeypointFinder
     report: dict[str, Any]
 
     @cached_property
@@ -89,7 +89,9 @@ class KeypointModel:
     @classmethod
     def from_document(cls, document: dict[str, Any]) -> Self:
         read = validated(KEYPOINT_DOCUMENT, document, "grammar")
-        labels = tuple(Label.from_document(label, f"grammar.labels[{k}]") for k, label in enumerate(read["labels"]))
+        labels = tuple(
+            KeypointLabel.from_document(label, f"grammar.labels[{k}]") for k, label in enumerate(read["labels"])
+        )
         if len({label.title for label in labels}) < len(labels):
             raise InputError("grammar.labels has two labels of the same name")
         arrays = {

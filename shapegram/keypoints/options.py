@@ -2,14 +2,14 @@
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from shapegram.keypoints.detectors import Detector
+from shapegram.keypoints.detectors import KeypointFinder
 from shapegram.keypoints.document import MOST_ASPECTS
 
 
 class KeypointOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
-    detector: Detector = Field(
+    detector: KeypointFinder = Field(
         default="dense", description="Where keypoints are. `dense` takes every place with contrast, and measures best."
     )
     max_rotation: float | None = Field(

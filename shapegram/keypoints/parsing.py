@@ -15,14 +15,14 @@ SHAPE_WEIGHT = 0.15
 ANCHORING = 0.6  # The share of the search's slack that still holds a node to the pose.
 
 
-class Parse(NamedTuple):
+class AspectParse(NamedTuple):
     score: float
     pose: Pose
     places: np.ndarray  # In the constellation's frame. A missing node stays at its own place.
     visible: np.ndarray
 
 
-def parse(nodes: Constellation, triplets: Triplets, pose: Pose) -> Parse:
+def parse_aspect(nodes: Constellation, triplets: Triplets, pose: Pose) -> AspectParse:
     places = nodes.places[:, None] + MOVES
     descriptors, present = pose.observe(places.ravel())
     responses = (descriptors.reshape(*places.shape, -1) @ nodes.filters[:, :, None])[..., 0]
@@ -36,6 +36,6 @@ def parse(nodes: Constellation, triplets: Triplets, pose: Pose) -> Parse:
     gains = np.column_stack([np.zeros(len(places)), gains[likeliest]])
     shapes = SHAPE_WEIGHT * nodes.spreads.mean() * triplets.scores(candidates)
     score, states = best_states(gains, triplets.parents, shapes)
-    return Parse(
-        score + nodes.spreads.sum() * level_priors(pose.view)[pose.level], pose, candidates[rows, states], states > 0
+    return AspectParse(
+        score + nodes.spreads.sum() * level_priors(pose.lattice)[pose.level], pose, candidates[rows, states], states > 0
     )

@@ -7,8 +7,8 @@ from shapegram.keypoints.search import Pose
 from shapegram.keypoints.vocabulary import triplet_vocabulary
 
 # Proposals race: each round keeps so many, and grows them to so many nodes.
-ROUNDS = ((8, 8), (6, 16), (4, 24), (2, 32), (2, 40))
-MOST_NODES = ROUNDS[-1][1]
+RACE_ROUNDS = ((8, 8), (6, 16), (4, 24), (2, 32), (2, 40))
+MOST_NODES = RACE_ROUNDS[-1][1]
 CENTRED_LEVELS = (2, 3, 4, 5)
 
 
@@ -19,7 +19,7 @@ def best_proposal(pool: Corpus, explained: np.ndarray, rng: np.random.Generator)
         return sorted(proposals, key=lambda proposal: -np.maximum(proposal.evidence, explained).sum())[:count]
 
     proposals = triplet_vocabulary(pool, rng)
-    for index, (survivors, nodes) in enumerate(ROUNDS):
+    for index, (survivors, nodes) in enumerate(RACE_ROUNDS):
         drafts = [grow(proposal.poses, proposal.membership, pool, nodes) for proposal in best(proposals, survivors)]
         if index == 1:
             evenly = np.ones(len(pool.photos))
@@ -36,7 +36,7 @@ def best_proposal(pool: Corpus, explained: np.ndarray, rng: np.random.Generator)
 def _centred(pool: Corpus, level: int) -> list[Pose]:
     """Photographers tend to centre their subject, which aligns a class too varied for any one triplet to recur."""
     poses = []
-    for view, *_ in pool.everything:
-        _, rows, columns = view.levels[level]
-        poses.append(Pose(view, level, complex(columns // 2 - 2, rows // 2 - 2), False))
+    for lattice, *_ in pool.everything:
+        _, rows, columns = lattice.levels[level]
+        poses.append(Pose(lattice, level, complex(columns // 2 - 2, rows // 2 - 2), False))
     return poses

@@ -9,7 +9,7 @@ import numpy as np
 
 from shapegram.kernels.keypoints import SIDE, vote
 from shapegram.keypoints.background import Background
-from shapegram.keypoints.features import LEVEL_STEP, MARGIN, MIRROR, View
+from shapegram.keypoints.features import LEVEL_STEP, MARGIN, MIRROR, Lattice
 
 SLACK = 0.5  # The cost of a squared cell between a node and its place, in deviations of its gain on the background.
 # Nearby keypoints of one photograph are alike, by this correlation, which fades over so many cells. Without it, a
@@ -47,28 +47,28 @@ def _decorrelator(places: bytes) -> np.ndarray:
 class Pose(NamedTuple):
     """Where a constellation's place 0 lies on a lattice."""
 
-    view: View
+    lattice: Lattice
     level: int
     origin: complex
     mirrored: bool
 
     @classmethod
-    def at(cls, view: View, site: int, mirrored: bool) -> Self:
-        level, origin = view.locate(np.array(site))
-        return cls(view, int(level), complex(origin), mirrored)
+    def at(cls, lattice: Lattice, site: int, mirrored: bool) -> Self:
+        level, origin = lattice.locate(np.array(site))
+        return cls(lattice, int(level), complex(origin), mirrored)
 
     @property
     def cell(self) -> float:
         """A cell's width in the photograph."""
-        return abs(self.view.steps[self.level])
+        return abs(self.lattice.steps[self.level])
 
     def coarser(self, levels: int) -> Self:
         """The same point of the photograph, with larger cells."""
-        level = min(self.level + levels, len(self.view.levels) - 1)
+        level = min(self.level + levels, len(self.lattice.levels) - 1)
         return self._replace(level=level, origin=complex(np.rint(self.origin / LEVEL_STEP ** (level - self.level))))
 
     def in_photo(self, places: np.ndarray) -> np.ndarray:
-        return self.view.origins[self.level] + self.view.steps[self.level] * self.on_lattice(places)
+        return self.lattice.origins[self.level] + self.lattice.steps[self.level] * self.on_lattice(places)
 
     def on_lattice(self, places: np.ndarray) -> np.ndarray:
         return self.origin + (-places.conj() if self.mirrored else places)
@@ -76,27 +76,27 @@ class Pose(NamedTuple):
     def clear_of_frame(self, places: np.ndarray) -> np.ndarray:
         """Whether the window at each place lies wholly within the picture's bounds."""
         z = self.on_lattice(places)
-        _, rows, columns = self.view.levels[self.level] - MARGIN - SIDE
+        _, rows, columns = self.lattice.levels[self.level] - MARGIN - SIDE
         return (z.real >= MARGIN) & (z.real < columns) & (z.imag >= MARGIN) & (z.imag < rows)
 
     def observe(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The descriptor at each place, as the constellation sees it, and whether a keypoint is there at all."""
-        keypoints = self.view.keypoints_at(self.level, self.on_lattice(places))
-        descriptors = self.view.descriptors(keypoints)
+        keypoints = self.lattice.keypoints_at(self.level, self.on_lattice(places))
+        descriptors = self.lattice.descriptors(keypoints)
         return descriptors.take(MIRROR, axis=1) if self.mirrored else descriptors, keypoints >= 0
 
 
-class Match(NamedTuple):
+class ScoredPose(NamedTuple):
     score: float
     pose: Pose
 
 
-def level_priors(view: View) -> np.ndarray:
+def level_priors(lattice: Lattice) -> np.ndarray:
     """What each level adds to a score, per unit of the sum of the nodes' spreads."""
-    return LEVEL_PRIOR * np.log(abs(view.steps) / view.across) / math.log(LEVEL_STEP)
+    return LEVEL_PRIOR * np.log(abs(lattice.steps) / lattice.across) / math.log(LEVEL_STEP)
 
 
-class Search:
+class PoseSearch:
     """Several constellations and their mirror images, to be looked for together."""
 
     def __init__(self, constellations: Sequence[Constellation]) -> None:
@@ -110,23 +110,23 @@ class Search:
         self._spreads = np.bincount(owners, spreads).astype(np.float32)[:, None, None]
         self._slack = SLACK * np.tile(spreads, 2)
 
-    def scores(self, view: View, descriptors: np.ndarray) -> np.ndarray:
-        """The score of every pose in a view, with shape (constellations, 2 hands, sites)."""
+    def scores(self, lattice: Lattice, descriptors: np.ndarray) -> np.ndarray:
+        """The score of every pose in a lattice, with shape (constellations, 2 hands, sites)."""
         gains = self._filters @ descriptors.T
         gains += self._biases
-        totals = vote(gains, view.sites, view.levels, self._nodes, self._slack)
+        totals = vote(gains, lattice.sites, lattice.levels, self._nodes, self._slack)
         totals = totals.reshape(self.count, 2, -1)
         totals += self._spreads * np.repeat(
-            level_priors(view).astype(np.float32), view.levels[:, 1] * view.levels[:, 2]
+            level_priors(lattice).astype(np.float32), lattice.levels[:, 1] * lattice.levels[:, 2]
         )
         return totals
 
-    def best(self, views: Sequence[View]) -> list[Match]:
+    def best(self, lattices: Sequence[Lattice]) -> list[ScoredPose]:
         """Each constellation's best pose in a photograph."""
-        totals = [self.scores(view, view.descriptors()).reshape(self.count, -1) for view in views]
+        totals = [self.scores(lattice, lattice.descriptors()).reshape(self.count, -1) for lattice in lattices]
         peaks = np.array([total.max(axis=1) for total in totals])
         matches = []
         for index, winner in enumerate(peaks.argmax(axis=0)):
-            hand, site = divmod(int(totals[winner][index].argmax()), len(views[winner].cells))
-            matches.append(Match(float(peaks[winner, index]), Pose.at(views[winner], site, bool(hand))))
+            hand, site = divmod(int(totals[winner][index].argmax()), len(lattices[winner].cells))
+            matches.append(ScoredPose(float(peaks[winner, index]), Pose.at(lattices[winner], site, bool(hand))))
         return matches

@@ -11,8 +11,8 @@ from shapegram.formats.reading import ImageFile
 from shapegram.keypoints.background import Background, decoy, sample_descriptors
 from shapegram.keypoints.document import MOST_LABELS
 from shapegram.keypoints.features import read_grey
-from shapegram.keypoints.label_training import Lesson, Picture, learn_label, pictures_of
-from shapegram.keypoints.model import KeypointModel, Label
+from shapegram.keypoints.label_training import GreyPhoto, LabelData, grey_photos, learn_label
+from shapegram.keypoints.model import KeypointLabel, KeypointModel
 from shapegram.keypoints.options import KeypointOptions
 from shapegram.keypoints.words import Lexicon
 from shapegram.work import Checkpoint, Progress, parallel_map, portion, silent
@@ -37,12 +37,12 @@ def train_keypoints(
     rng = np.random.default_rng(options.seed)
     groups = _group_by_label(images)
 
-    def read(files: Sequence[ImageFile], fraction: float) -> list[Picture]:
+    def read(files: Sequence[ImageFile], fraction: float) -> list[GreyPhoto]:
         def grey(file: ImageFile) -> np.ndarray:
             progress(fraction, "Reading the photographs")
             return read_grey(file.content, file.name)[0]
 
-        return pictures_of(parallel_map(grey, files), options.detector, lambda: progress(fraction, "Finding keypoints"))
+        return grey_photos(parallel_map(grey, files), options.detector, lambda: progress(fraction, "Finding keypoints"))
 
     files = {name: _sampled(group, MOST_PHOTOS, rng) for name, group in groups.items()}
     # A few photographs of each label, which serve as the others' negatives and as the stuff of the lexicon.
@@ -55,21 +55,23 @@ def train_keypoints(
     real = len(negatives)
     if real < FEWEST_BACKGROUNDS:
         decoys = [decoy([picture.grey for picture in sampled], rng) for _ in range(DECOYS)]
-        negatives += pictures_of(decoys, options.detector, lambda: progress(0.08, "Making backgrounds"))
+        negatives += grey_photos(decoys, options.detector, lambda: progress(0.08, "Making backgrounds"))
     if len(negatives) < FEWEST_BACKGROUNDS:
         raise InputError("the photographs have too little detail to learn from; give larger or sharper ones")
-    background = Background.fit(sample_descriptors([picture.views for picture in negatives], rng))
-    lexicon = Lexicon.fit(sample_descriptors([picture.views for picture in sampled + negatives], rng), background, rng)
+    background = Background.fit(sample_descriptors([picture.lattices for picture in negatives], rng))
+    lexicon = Lexicon.fit(
+        sample_descriptors([picture.lattices for picture in sampled + negatives], rng), background, rng
+    )
 
     saved = checkpoint.load() if checkpoint else None
-    labels = [Label.from_document(label, "checkpoint") for label in orjson.loads(saved or b"[]")]
+    labels = [KeypointLabel.from_document(label, "checkpoint") for label in orjson.loads(saved or b"[]")]
     for index, name in list(enumerate(files))[len(labels) :]:
         start, end = (0.1 + 0.9 * done / len(files) for done in (index, index + 1))
         pictures = samples[name] + read(files[name][each:], start)
         _check_enough(name, len(pictures))
         rivals = [picture for other in samples if other != name for picture in samples[other]]
-        lesson = Lesson(name, pictures, negatives, real < FEWEST_BACKGROUNDS, rivals, background, lexicon, options)
-        labels.append(learn_label(lesson, portion(progress, start, end)))
+        data = LabelData(name, pictures, negatives, real < FEWEST_BACKGROUNDS, rivals, background, lexicon, options)
+        labels.append(learn_label(data, portion(progress, start, end)))
         if checkpoint:
             checkpoint.save(orjson.dumps([label.to_document() for label in labels]))
     return KeypointModel(tuple(labels), lexicon, options.detector, _report(labels, groups, real))
@@ -103,7 +105,7 @@ def _sampled(files: Sequence[ImageFile], most: int, rng: np.random.Generator) ->
     return [files[index] for index in rng.permutation(len(files))[:most]]
 
 
-def _report(labels: list[Label], groups: dict[str | None, list[ImageFile]], backgrounds: int) -> dict[str, Any]:
+def _report(labels: list[KeypointLabel], groups: dict[str | None, list[ImageFile]], backgrounds: int) -> dict[str, Any]:
     return {
         "backgrounds": backgrounds,
         "labels": [

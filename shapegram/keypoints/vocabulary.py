@@ -1,7 +1,7 @@
 """The triplet vocabulary (§3.1): triplets of keypoints that recur, which seed new aspects.
 
 An entry is a cluster of triplets with like descriptors and the same triangle, whatever its position and size. Among
-photographs that have one view each, its keypoints are upright. Among those with many, it may lie at any angle, and
+photographs that have one lattice each, its keypoints are upright. Among those with many, it may lie at any angle, and
 only their orientation relative to the triangle counts.
 """
 
@@ -32,8 +32,8 @@ def triplet_vocabulary(corpus: Corpus, rng: np.random.Generator) -> list[Alignme
 
 def _draw_triplet(corpus: Corpus, rng: np.random.Generator) -> Draft | None:
     photo = corpus.photos[rng.choice(len(corpus.photos))]
-    view = photo[0]
-    levels, places = view.locate(view.sites)
+    lattice = photo[0]
+    levels, places = lattice.locate(lattice.sites)
     level = int(rng.integers(SEED_LEVELS))
     places = places[levels == level]
     corners: list[complex] = []
@@ -45,4 +45,4 @@ def _draw_triplet(corpus: Corpus, rng: np.random.Generator) -> Draft | None:
         places = places[(distances >= SIDES[0]) & (distances <= SIDES[1])]
     middle = np.rint(np.mean(corners))
     triangle = np.array(corners) - middle
-    return Draft(triangle, {photo: corpus.whitened(Pose(view, level, middle, False), triangle)})
+    return Draft(triangle, {photo: corpus.whitened(Pose(lattice, level, middle, False), triangle)})

@@ -16,7 +16,7 @@ CLEAR = 8.0
 BORROWED = 0.1  # The weight in an aspect's histogram of a photograph that shows another aspect.
 
 
-class Weights(NamedTuple):
+class AspectWeights(NamedTuple):
     parse: float
     words: np.ndarray
     offset: float
@@ -27,22 +27,22 @@ class Weights(NamedTuple):
 
 
 class Weighed(NamedTuple):
-    weights: Weights
+    weights: AspectWeights
     held_out: np.ndarray
 
 
 def weigh(scores: np.ndarray, histograms: np.ndarray, share: np.ndarray) -> Weighed:
     """The first rows are of photographs, which show this aspect with the chances `share`. The rest are negatives."""
     present = np.arange(len(scores)) < len(share)
-    words, offset, wording = _ridge(histograms, present, _balanced(share + BORROWED, len(scores)))
-    evidence, mass = np.column_stack([scores, wording]), _balanced(share, len(scores))
+    words, offset, histogram_scores = _ridge(histograms, present, _balanced(share + BORROWED, len(scores)))
+    evidence, mass = np.column_stack([scores, histogram_scores]), _balanced(share, len(scores))
     blend = _blend(evidence, present, mass)
     slope, intercept = _platt(evidence @ blend, present, mass, share.sum())
     intercept += np.log(share.mean())
     alone = _platt(scores, present, mass, share.sum())
-    parse, wordiness = slope * blend
-    weights = Weights(
-        float(parse), (wordiness * words).astype(np.float32), float(wordiness * offset + intercept), alone
+    parse, histogram_weight = slope * blend
+    weights = AspectWeights(
+        float(parse), (histogram_weight * words).astype(np.float32), float(histogram_weight * offset + intercept), alone
     )
     return Weighed(weights, slope * evidence @ blend + intercept)
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 
 from shapegram.keypoints.background import Background
-from shapegram.keypoints.features import MIRROR, View
+from shapegram.keypoints.features import MIRROR, Lattice
 from shapegram.keypoints.search import Pose
 
 WORDS = 512  # And as many mirror images.
@@ -39,16 +39,16 @@ class Lexicon:
             np.add.at(words, (points @ words.T).argmax(axis=1), points)
         return cls(background.mean, projection, _unit(np.concatenate([words, words @ reflection])))
 
-    def read(self, view: View) -> np.ndarray:
+    def read(self, lattice: Lattice) -> np.ndarray:
         """The word of each keypoint."""
-        points = view.descriptors() @ self.projection - self.mean @ self.projection
+        points = lattice.descriptors() @ self.projection - self.mean @ self.projection
         return (points @ self.words.T).argmax(axis=1).astype(np.int16)
 
     def histogram(self, text: np.ndarray, pose: Pose, box: np.ndarray) -> np.ndarray:
-        """The square roots of the frequencies of a view's words inside an aspect's box."""
-        levels, places = pose.view.locate(pose.view.sites)
-        # The levels of a view share their origin, so only the scale differs.
-        places = places * (pose.view.steps / pose.view.steps[pose.level]).real[levels]
+        """The square roots of the frequencies of a lattice's words inside an aspect's box."""
+        levels, places = pose.lattice.locate(pose.lattice.sites)
+        # The levels of a lattice share their origin, so only the scale differs.
+        places = places * (pose.lattice.steps / pose.lattice.steps[pose.level]).real[levels]
         corners = pose.on_lattice(box.mean() + SURROUND * (box - box.mean()))
         inside = levels >= pose.level - FINER_LEVELS
         for axis in (np.real, np.imag):

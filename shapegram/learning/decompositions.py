@@ -14,7 +14,7 @@ Cut = tuple[int, int, int]
 Decomposition = frozenset[Cut]
 
 
-def normalised(cuts: Iterable[Cut], segments: int) -> Decomposition:
+def on_first_lap(cuts: Iterable[Cut], segments: int) -> Decomposition:
     """Each cut moved by whole laps, so that it starts on the first."""
     return frozenset((a % segments, b - a + a % segments, c - a + a % segments) for a, b, c in cuts)
 
@@ -35,7 +35,7 @@ def several(segments: int, closed: bool) -> Decomposition:
     """Three balanced trees whose large parts differ. They share the parts that they agree on."""
     if closed:
         starts = 0, 3 * segments // 16, 5 * segments // 16
-        return normalised((cut for start in starts for cut in halved(start, start + segments)), segments)
+        return on_first_lap((cut for start in starts for cut in halved(start, start + segments)), segments)
     return frozenset(cut for share in (3 / 8, 1 / 2, 5 / 8) for cut in halved(0, segments, share))
 
 
@@ -62,7 +62,7 @@ def completed(cuts: Iterable[Cut], segments: int, closed: bool) -> Decomposition
     while pending:
         start, end = pending.pop()
         found = {(a, b, c) for a, b, c in given if (a, c - a) == (start % segments, end - start)}
-        found = (found or set(normalised(halved(start, end)[:1], segments))) - reached
+        found = (found or set(on_first_lap(halved(start, end)[:1], segments))) - reached
         reached |= found
         pending += [span for a, b, c in found for span in ((a, b), (b, c))]
     if given - reached:

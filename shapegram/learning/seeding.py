@@ -7,7 +7,7 @@ import numpy as np
 
 from shapegram.correspondence.atlas import Atlas
 from shapegram.correspondence.building import Placed
-from shapegram.curves.alignment import normalised
+from shapegram.curves.alignment import preshapes
 from shapegram.curves.curve import Curve
 from shapegram.curves.preparation import even_places
 from shapegram.curves.subsampling import sample_places
@@ -35,10 +35,10 @@ def first_grammar(
     segments = options.segments or (SEGMENTS_FOR_ALL if options.structure == "all" else SEGMENTS)
     segments = min(segments, resolution - (not atlas.closed))
     if options.decomposition:
-        stations, given = _given(atlas, examples, first_curve, options.decomposition, segments)
+        positions, given = _given(atlas, examples, first_curve, options.decomposition, segments)
     else:
-        stations, given = _stations(atlas, examples[0], segments, options), None
-    polygons, shares = atlas.at(stations), _shares(atlas, stations)
+        positions, given = _positions(atlas, examples[0], segments, options), None
+    polygons, shares = atlas.at(positions), _shares(atlas, positions)
     groups = _clusters(atlas, options.components)
     seen = np.array([example.specimen not in without for example in examples])
     parts = [
@@ -67,7 +67,7 @@ def first_grammar(
     )
 
 
-def _stations(atlas: Atlas, central: Placed, segments: int, options: TrainingOptions) -> np.ndarray:
+def _positions(atlas: Atlas, central: Placed, segments: int, options: TrainingOptions) -> np.ndarray:
     """The first grammar's vertices. They are the central example's corners, unless curves are sampled evenly."""
     count, outline = segments + (not atlas.closed), central.view.outline
     if options.sampling == "even":
@@ -75,9 +75,9 @@ def _stations(atlas: Atlas, central: Placed, segments: int, options: TrainingOpt
     return sample_places(outline, count, "vertices" if len(outline.z) == count else "optimal")
 
 
-def _shares(atlas: Atlas, stations: np.ndarray) -> np.ndarray:
-    ends = np.append(stations, stations[0] + 1) if atlas.closed else stations
-    return np.diff([map_places(ends, atlas.stations, places, atlas.closed) for places in atlas.places])
+def _shares(atlas: Atlas, positions: np.ndarray) -> np.ndarray:
+    ends = np.append(positions, positions[0] + 1) if atlas.closed else positions
+    return np.diff([map_places(ends, atlas.positions, places, atlas.closed) for places in atlas.places])
 
 
 def _decomposition(polygons: np.ndarray, closed: bool, options: TrainingOptions) -> Decomposition:
@@ -100,7 +100,7 @@ def _decomposition(polygons: np.ndarray, closed: bool, options: TrainingOptions)
 def _given(
     atlas: Atlas, examples: list[Placed], curve: Curve, cuts: list[tuple[int, int, int]], segments: int
 ) -> tuple[np.ndarray, Decomposition]:
-    """The user's cuts of the first curve, on stations. A long part that they leave whole gets more vertices."""
+    """The user's cuts of the first curve, on positions. A long part that they leave whole gets more vertices."""
     named = sorted({index for cut in cuts for index in cut})
     if named[-1] >= len(curve.points) or len(named) > MOST_SEGMENTS:
         raise InputError(
@@ -109,16 +109,16 @@ def _given(
         )
     _, view, places = next(example for example in examples if example.specimen == 0)
     on_view = view.on_outline(np.array([view.outline.place_of(curve.z[index]) for index in named]))
-    marked = map_places(on_view, places, atlas.stations, atlas.closed).round(9)
+    marked = map_places(on_view, places, atlas.positions, atlas.closed).round(9)
     marked = marked % 1 if atlas.closed else marked
-    stations = np.unique(marked if atlas.closed else np.r_[0, marked, 1])
+    positions = np.unique(marked if atlas.closed else np.r_[0, marked, 1])
     extra = even_places(segments + (not atlas.closed), atlas.closed)
-    room = abs((extra[:, None] - stations + 0.5) % 1 - 0.5).min(axis=1) > 1 / segments
-    stations = np.union1d(stations, extra[room][: max(segments - len(stations), 0)])
-    vertex = dict(zip(named, np.searchsorted(stations, marked).tolist(), strict=True))
+    room = abs((extra[:, None] - positions + 0.5) % 1 - 0.5).min(axis=1) > 1 / segments
+    positions = np.union1d(positions, extra[room][: max(segments - len(positions), 0)])
+    vertex = dict(zip(named, np.searchsorted(positions, marked).tolist(), strict=True))
     step = -1 if view.backwards != view.outline.backwards else 1
     moved = [(vertex[a], vertex[b], vertex[c])[::step] for a, b, c in cuts]
-    return stations, decompositions.completed(moved, len(stations) - (not atlas.closed), atlas.closed)
+    return positions, decompositions.completed(moved, len(positions) - (not atlas.closed), atlas.closed)
 
 
 def _clusters(atlas: Atlas, count: int) -> list[np.ndarray]:
@@ -127,7 +127,7 @@ def _clusters(atlas: Atlas, count: int) -> list[np.ndarray]:
         return [np.arange(len(atlas.outlines))]
     from scipy.cluster.hierarchy import fcluster, ward
 
-    shapes = normalised(atlas.outlines)
+    shapes = preshapes(atlas.outlines)
     shapes = shapes * np.exp(-1j * np.angle(shapes @ atlas.typical.conj()))[:, None]
     group = fcluster(ward(shapes.view(float)), count, "maxclust")
     return [np.flatnonzero(group == number) for number in np.unique(group)]

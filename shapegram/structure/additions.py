@@ -16,7 +16,7 @@ from shapegram.grammar.grammar import END, NONE, START, SYMBOL, Grammar
 from shapegram.grammar.midpoints import log_density
 from shapegram.grammar.triangles import midpoint_of, shape_of
 from shapegram.structure import moves
-from shapegram.structure.candidates import Evidence, Move, nearest_rule, rules_between
+from shapegram.structure.candidates import Move, MoveEvidence, nearest_rule, rules_between
 from shapegram.structure.description import rule_bits
 from shapegram.structure.seeds import LINE, place_of, seed_grammar
 
@@ -31,7 +31,7 @@ Place = tuple[int, ...]
 Stretch = tuple[int, int, int]  # A curve, and two of its points.
 
 
-def further_midpoints(evidence: Evidence) -> Iterator[Move]:
+def further_midpoints(evidence: MoveEvidence) -> Iterator[Move]:
     """For each rule, the one of its own triangles that would do most as a second mode (§3.5)."""
     grammar, rules = evidence.grammar, evidence.grammar.rules
     used, shapes = map(np.concatenate, zip(*evidence.triangles, strict=True))
@@ -49,7 +49,7 @@ def further_midpoints(evidence: Evidence) -> Iterator[Move]:
         yield Move("add midpoint", evidence.names(rule), estimate, add, midpoints[mode].round(1))
 
 
-def further_forms(evidence: Evidence) -> Iterator[Move]:
+def further_forms(evidence: MoveEvidence) -> Iterator[Move]:
     """For each of the places that fit worst, the natural constituents of its worst stretch."""
     misfits: dict[Place, list[tuple[float, Stretch]]] = defaultdict(list)
     for curve in range(len(evidence.views)):
@@ -64,7 +64,7 @@ def further_forms(evidence: Evidence) -> Iterator[Move]:
         yield Move("add form", tuple(evidence.grammar.symbols[x] for x in place[:3]), 0, add, stretch)
 
 
-def _misfits(evidence: Evidence, curve: int) -> Iterator[tuple[Place, float, int, int]]:
+def _misfits(evidence: MoveEvidence, curve: int) -> Iterator[tuple[Place, float, int, int]]:
     """By how much the triangles of each part are less likely than usual. Small parts count for more."""
     grammar, nodes = evidence.grammar, evidence.derivations[curve].nodes
     used, u = evidence.triangles[curve]

@@ -37,7 +37,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Evidence:
+class MoveEvidence:
     """A grammar, its soft counts, and the best parse of each curve."""
 
     grammar: Grammar

@@ -8,9 +8,9 @@ from typing_extensions import TypedDict
 
 from shapegram.grammar.grammar import Grammar
 from shapegram.grammar.views import View
-from shapegram.structure.candidates import Evidence, Move
+from shapegram.structure.candidates import Move, MoveEvidence
 from shapegram.structure.description import description_bits
-from shapegram.structure.fitting import Fit, Fitter
+from shapegram.structure.fitting import Fitter, GrammarFit
 from shapegram.work import Progress
 
 MOVES_PER_ROUND = 12
@@ -19,7 +19,7 @@ LEAST_GAIN = 0.1  # In nats a curve. Less could come from the extra rounds of EM
 LEAST_GAINS = {"merge": 1.5}  # A merge also widens the bands, and a needless one spoils the samples.
 USUAL_MOVES = 10
 
-Proposer = Callable[[Evidence], Iterator[Move]]
+Proposer = Callable[[MoveEvidence], Iterator[Move]]
 
 
 class MoveMade(TypedDict):
@@ -31,7 +31,7 @@ class MoveMade(TypedDict):
 
 class Climb(NamedTuple):
     first: Grammar
-    fit: Fit
+    fit: GrammarFit
     moves: list[MoveMade]
 
 

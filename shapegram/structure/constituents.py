@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from shapegram.curves.preparation import arc_lengths, resample
 from shapegram.grammar.triangles import log_jacobian, shape_of
-from shapegram.learning.decompositions import Cut, Decomposition, normalised
+from shapegram.learning.decompositions import Cut, Decomposition, on_first_lap
 
 DENSE = 256
 CURVATURE_SCALES = (1, 2, 4, 8)  # Gaussian widths, in DENSE-ths of the curve's length.
@@ -79,7 +79,7 @@ def cheapest_decomposition(cost: CutCost, segments: int, closed: bool) -> Decomp
         return [(start, middle, end), *cuts(start, middle), *cuts(middle, end)]
 
     first = int(least[segments].round(6).argmin()) if closed else 0
-    return normalised(cuts(first, first + segments), segments)
+    return on_first_lap(cuts(first, first + segments), segments)
 
 
 def _large_scale_curvature(z: np.ndarray, closed: bool) -> np.ndarray:

@@ -12,7 +12,7 @@ from shapegram.grammar.views import View
 from shapegram.learning.bands import bands_around
 from shapegram.learning.em import expect
 from shapegram.learning.priors import Priors
-from shapegram.structure.candidates import Evidence
+from shapegram.structure.candidates import MoveEvidence
 from shapegram.structure.description import description_bits
 from shapegram.structure.moves import nearly_straight
 from shapegram.structure.seeds import CONCENTRATION, SHORTENING
@@ -23,7 +23,7 @@ FULL_PRIOR = 12  # With fewer curves the prior counts for less, or it would leav
 SETTLED = 0.15  # EM stops when it gains fewer nats a curve.
 
 
-class Fit(NamedTuple):
+class GrammarFit(NamedTuple):
     grammar: Grammar
     counts: Counts
     log_posterior: float
@@ -40,26 +40,26 @@ class Fitter:
     def nats_per_bit(self) -> float:
         return float(np.log(2)) * min(1.0, len(self.views) / FULL_PRIOR)
 
-    def fitted(self, grammar: Grammar, to_beat: float = -np.inf) -> Fit:
+    def fitted(self, grammar: Grammar, to_beat: float = -np.inf) -> GrammarFit:
         """EM, until it settles, or is plainly not going to reach `to_beat`."""
         curves = [[view._replace(mirrored=False)] for view in self.views]
         cost, last = self.nats_per_bit * description_bits(grammar), -np.inf
         for _ in range(MAX_ROUNDS):
             expectation = expect(grammar, curves, lambda *_: self.heartbeat())
-            fit = Fit(grammar, expectation.counts, expectation.counts.log_likelihood - cost)
+            fit = GrammarFit(grammar, expectation.counts, expectation.counts.log_likelihood - cost)
             gain, last = fit.log_posterior - last, fit.log_posterior
             if gain < SETTLED * len(curves) or last + 2 * gain < to_beat:
                 break
             grammar = _with_straight_lines(flat_priors(grammar).maximise(grammar, fit.counts))
         return fit
 
-    def settled(self, grammar: Grammar) -> Fit:
+    def settled(self, grammar: Grammar) -> GrammarFit:
         """As `fitted`, with new bands."""
         free = replace(grammar, bands=np.tile([0.0, 1.0], (len(grammar.symbols), 1)))
         return self.fitted(_with_bands_of(grammar, self.derivations(free)))
 
-    def evidence(self, fit: Fit) -> Evidence:
-        return Evidence(fit.grammar, fit.counts, self.views, self.derivations(fit.grammar), self.nats_per_bit)
+    def evidence(self, fit: GrammarFit) -> MoveEvidence:
+        return MoveEvidence(fit.grammar, fit.counts, self.views, self.derivations(fit.grammar), self.nats_per_bit)
 
     def derivations(self, grammar: Grammar) -> list[Derivation]:
         parser = Parser(grammar)

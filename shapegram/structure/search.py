@@ -17,7 +17,7 @@ from shapegram.curves.subsampling import Sampling, sample_places
 from shapegram.grammar.grammar import END, START, Grammar
 from shapegram.grammar.views import View, views_of
 from shapegram.structure.additions import further_forms, further_midpoints
-from shapegram.structure.candidates import Evidence, Move
+from shapegram.structure.candidates import Move, MoveEvidence
 from shapegram.structure.climbing import Climb, MoveMade, Proposer, climb
 from shapegram.structure.corners import is_polygon, on_corners
 from shapegram.structure.description import description_bits
@@ -117,7 +117,7 @@ def _best_climb(
     return max(climbs, key=lambda path: path.fit.log_posterior)
 
 
-def _line_moves(evidence: Evidence) -> Iterator[Move]:
+def _line_moves(evidence: MoveEvidence) -> Iterator[Move]:
     """All that is left to learn about a polygon, once its corners are known, is how its sides are sampled."""
     return (move for move in chain(deletions(evidence), further_midpoints(evidence)) if move.symbols[0] == LINE)
 

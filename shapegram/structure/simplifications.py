@@ -7,7 +7,7 @@ import numpy as np
 
 from shapegram.grammar.grammar import Grammar
 from shapegram.structure import moves
-from shapegram.structure.candidates import Evidence, Move, nearest_rule
+from shapegram.structure.candidates import Move, MoveEvidence, nearest_rule
 from shapegram.structure.description import description_bits
 from shapegram.structure.guidance import affinities
 
@@ -16,7 +16,7 @@ PARTNERS = 2  # The replacements, and the merges, that are proposed for each sym
 LOSS_PER_RULE_USE, LOSS_PER_START_USE = 2.0, 20.0  # Guesses, in nats, for ranking deletions.
 
 
-def replacements_and_merges(evidence: Evidence) -> Iterator[Move]:
+def replacements_and_merges(evidence: MoveEvidence) -> Iterator[Move]:
     grammar, names = evidence.grammar, evidence.grammar.symbols
     guides = evidence.views[:: -(-len(evidence.views) // GUIDING_CURVES)]
     replacing, merging, uses = affinities(grammar, [view.z for view in guides])
@@ -32,7 +32,7 @@ def replacements_and_merges(evidence: Evidence) -> Iterator[Move]:
             yield Move("merge", (names[old], names[new]), scale * merging[y, x], merge)
 
 
-def deletions(evidence: Evidence) -> Iterator[Move]:
+def deletions(evidence: MoveEvidence) -> Iterator[Move]:
     grammar, rules, starts = evidence.grammar, evidence.grammar.rules, evidence.grammar.starts
     for rule in np.flatnonzero(np.bincount(rules.parent)[rules.parent] > 1).tolist():
         saving = _saving(evidence, moves.without_rule(grammar, rule))
@@ -44,7 +44,7 @@ def deletions(evidence: Evidence) -> Iterator[Move]:
         yield Move("delete", (grammar.symbols[starts.left[start]],), estimate, _delete_start)
 
 
-def _saving(evidence: Evidence, simpler: Grammar) -> float:
+def _saving(evidence: MoveEvidence, simpler: Grammar) -> float:
     return evidence.nats_per_bit * (description_bits(evidence.grammar) - description_bits(simpler))
 
 

@@ -46,11 +46,11 @@ class Yields:
 
     def is_straight(self, symbol: int) -> bool:
         """Whether it is only a segment that lengthens, or each of its rules draws what a segment would."""
-        strays = (stray(np.concatenate(self.of_rule(rule))) for rule in self.rules_of[symbol])
+        strays = (distance_from_chord(np.concatenate(self.of_rule(rule))) for rule in self.rules_of[symbol])
         return self._grammar.lengthens[symbol] or max(strays) < STRAIGHT
 
 
-def stray(z: np.ndarray) -> float:
+def distance_from_chord(z: np.ndarray) -> float:
     """How far a curve from 0 to 1 gets from its chord."""
     return float(abs(z - z.real.clip(0, 1)).max())
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from shapegram.chart.plan import Skeleton, lay_out, longest_yields
+from shapegram.chart.plan import BandedRules, lay_out, longest_yields
 from shapegram.errors import LimitError
 from tests.library.naive import sparse_family
 
@@ -11,7 +11,7 @@ CASES = [(n, k, closed) for n in (5, 16, 37, 101) for k in (8, 16) for closed in
 def planned_family(n, k, closed):
     """Every decomposition that the plan holds for X → X X, in the indices of the whole signal."""
     zero = np.zeros(1, int)
-    plan = lay_out(Skeleton(zero, zero, zero, zero + 1, zero + n), n, closed=closed, flexibility=k).plan
+    plan = lay_out(BandedRules(zero, zero, zero, zero + 1, zero + n), n, closed=closed, flexibility=k).plan
     family = set()
     for cell in plan.cells:
         step = plan.steps[cell["step"]]
@@ -75,4 +75,4 @@ def test_yields_are_bounded_unless_a_symbol_recurs():
 def test_a_chart_past_the_limit_is_refused_before_it_is_made():
     zero = np.zeros(1, int)
     with pytest.raises(LimitError, match="lower the flexibility"):
-        lay_out(Skeleton(zero, zero, zero, zero + 1, zero + 10**5), 10**5, closed=False)
+        lay_out(BandedRules(zero, zero, zero, zero + 1, zero + 10**5), 10**5, closed=False)

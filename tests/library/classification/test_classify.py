@@ -116,7 +116,7 @@ def test_a_stored_classifier_gives_the_same_answers(model):
         ("words", lambda classifier: packed(classifier.codebook.words * 1e9)),
         ("mean", lambda classifier: packed(classifier.scaling.mean * np.nan)),
         ("spread", lambda classifier: packed(classifier.scaling.spread * 0)),
-        ("owners", lambda classifier: packed(classifier.norms.owners * 0, np.int32)),
+        ("owners", lambda classifier: packed(classifier.typicality_model.owners * 0, np.int32)),
         ("reference", lambda classifier: packed(np.empty(0))),
         ("gate", lambda classifier: {}),
     ],

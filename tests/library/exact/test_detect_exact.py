@@ -11,7 +11,7 @@ from shapegram.detection.detect import detect
 from shapegram.detection.options import DetectOptions
 from shapegram.detection.views import filled
 from shapegram.errors import LimitError
-from shapegram.examples.sketch import Sketch
+from shapegram.examples.builder import GrammarBuilder
 from shapegram.grammar.grammar import mixture
 from shapegram.learning.training import train
 from shapegram.model import ShapeModel
@@ -69,11 +69,11 @@ def test_size_and_rotation_limit_the_search(boot):
 
 
 def test_an_open_hand_built_curve_is_found():
-    sketch = Sketch()
-    sketch.part("zigzag", (0, 0), (1, -2), (2, 0), (3, -2), (4, 0))
+    builder = GrammarBuilder()
+    builder.part("zigzag", (0, 0), (1, -2), (2, 0), (3, -2), (4, 0))
     corners = np.array([[70, 280], [150, 120], [230, 280], [310, 120], [390, 280]])
     pixels = cv2.polylines(np.full(SHAPE, 255, np.uint8), [corners], False, 0, 4)
-    (found,) = exact(ShapeModel.of(sketch.open("zigzag", resolution=16)), encoded(pixels))
+    (found,) = exact(ShapeModel.of(builder.open("zigzag", resolution=16)), encoded(pixels))
     np.testing.assert_allclose([[point["x"], point["y"]] for point in found["points"]], corners, atol=25)
     assert (found["tree"]["symbol"], found["tree"]["start"], found["tree"]["end"]) == ("zigzag", 0, 4)
 

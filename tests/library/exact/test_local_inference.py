@@ -7,8 +7,8 @@ import pytest
 from shapegram.exact import local_inference as local
 from shapegram.exact.bernoulli import Edges, canny_edges, pixel_costs, segment_sums, to_pixels
 from shapegram.exact.local_inference import Energy, interpret
-from shapegram.exact.parts import Part, Split, Template
-from shapegram.exact.scene import Poses, SceneParser
+from shapegram.exact.parts import GridGrammar, Part, Split
+from shapegram.exact.scene import PoseRange, SceneParser
 
 GRID = 24
 
@@ -16,7 +16,7 @@ GRID = 24
 def pliant_quadrilateral():
     corner = [Split(0, 0, 0.0, 0.5 - 0.5j, 0.5)]
     parts = [Part("side"), Part("corner", np.inf, corner), Part("S", sides=(1, 1))]
-    return Template(parts, 1, np.array([0, 0.5 - 0.5j, 1, 0.5 + 0.5j]))
+    return GridGrammar(parts, 1, np.array([0, 0.5 - 0.5j, 1, 0.5 + 0.5j]))
 
 
 def square_below_a_horizon():
@@ -33,7 +33,7 @@ def area(path):
 
 def test_the_second_parse_does_not_reuse_an_edge():
     edges, template = square_below_a_horizon(), pliant_quadrilateral()
-    parser, costs = SceneParser([template], Poses(4, GRID, np.pi)), pixel_costs(edges)
+    parser, costs = SceneParser([template], PoseRange(4, GRID, np.pi)), pixel_costs(edges)
     first = parser.best(segment_sums(costs), [template])
     assert (first.path.imag == 4).all()
     assert area(first.path) == 0

@@ -6,7 +6,7 @@ import pytest
 from shapegram.exact import filtration
 from shapegram.exact.bernoulli import STEP, segment_sums
 from shapegram.exact.filtration import lightest_derivation
-from shapegram.exact.parts import Part, Split, templates
+from shapegram.exact.parts import Part, Split, grid_grammars
 from shapegram.exact.plane import coarsened_grids, plane_levels
 from shapegram.examples.grammars import figure, hand, sierpinski
 
@@ -70,7 +70,7 @@ def test_a_segment_sums_the_map_of_its_own_direction():
 
 @pytest.mark.parametrize("build", [hand, figure, sierpinski])
 def test_a_template_is_acyclic_and_within_its_budget(build):
-    (template,) = templates(build(), 12)
+    (template,) = grid_grammars(build(), 12)
     assert all(
         max(split.left, split.right) < index for index, part in enumerate(template.parts) for split in part.splits
     )
@@ -78,5 +78,5 @@ def test_a_template_is_acyclic_and_within_its_budget(build):
 
 
 def test_a_template_keeps_a_choice():
-    (template,) = templates(figure(), 22)
+    (template,) = grid_grammars(figure(), 22)
     assert [len(part.splits) for part in template.parts if part.symbol == "lower body"] == [2]

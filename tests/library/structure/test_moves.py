@@ -5,7 +5,7 @@ import pytest
 
 from shapegram.curves.preparation import resample
 from shapegram.examples.grammars import hand
-from shapegram.examples.sketch import Sketch
+from shapegram.examples.builder import GrammarBuilder
 from shapegram.grammar.chart import Parser
 from shapegram.grammar.document import grammar_document, read_grammar
 from shapegram.grammar.grammar import NONE
@@ -19,11 +19,11 @@ SPIKE, BOX = ((0, 0), (0.5, -2), (1, 0)), ((0, 0), (0, -1), (1, -1), (1, 0))
 
 
 def battlements(first=SPIKE, second=SPIKE, third=BOX):
-    sketch = Sketch()
+    builder = GrammarBuilder()
     for name, path in {"a": first, "b": second, "c": third}.items():
-        sketch.part(name, *path)
-    sketch.part("wall", (0, 0), "a", (1, 0), "b", (2, 0.5), "c", (3, 0))
-    return sketch.open("wall", resolution=16)
+        builder.part(name, *path)
+    builder.part("wall", (0, 0), "a", (1, 0), "b", (2, 0.5), "c", (3, 0))
+    return builder.open("wall", resolution=16)
 
 
 def valid(grammar):
@@ -67,9 +67,9 @@ def test_deleting_a_rule_drops_what_only_it_used():
 
 
 def test_an_alternative_is_grafted_onto_a_symbol_or_onto_the_whole():
-    grammar, sketch = battlements(), Sketch()
-    sketch.part("dent", (0, 0), (0.5, 1), (1, 0))
-    dent = replace(sketch.open("dent", resolution=16), labels=grammar.labels)
+    grammar, builder = battlements(), GrammarBuilder()
+    builder.part("dent", (0, 0), (0.5, 1), (1, 0))
+    dent = replace(builder.open("dent", resolution=16), labels=grammar.labels)
     part = valid(moves.with_alternative(grammar, grammar.symbols.index("a"), dent, 0.3))
     assert chances(part, "a") == [0.3, 0.7]
     assert part.symbols == grammar.symbols
