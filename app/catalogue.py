@@ -10,10 +10,10 @@ from sqlalchemy import Engine
 
 from shapegram.app.encoding import dumps
 from shapegram.app.store import grammars, owned
-from shapegram.documents import load_model
-from shapegram.examples.grammars import example_grammars
-from shapegram.keypoints.model import KeypointModel
-from shapegram.model import ShapeModel
+from shapegram.detection.keypoints.keypoint_grammar import KeypointModel
+from shapegram.examples.hand_built import example_grammars
+from shapegram.models.loading import load_model
+from shapegram.models.shape_model import ShapeModel
 
 Model = ShapeModel | KeypointModel
 # However small its document, a model that is used grows parsers and templates.

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shapegram.app.client.commands import register
-from shapegram.app.errors import SetupError
 from shapegram.app.queues import Queue
+from shapegram.app.refusals import SetupError
 
 if TYPE_CHECKING:
     from sqlalchemy import Engine

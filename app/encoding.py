@@ -4,8 +4,8 @@ from typing import Any
 
 import orjson
 
-from shapegram.curves.curve import Curve
 from shapegram.errors import InputError
+from shapegram.geometry.curve import Curve
 
 CALLERS_FAULTS = ("64-bit range", "surrogates not allowed")
 

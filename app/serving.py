@@ -13,9 +13,9 @@ import uvicorn
 from sqlalchemy import Engine
 
 from shapegram.app.backend import Backend
-from shapegram.app.errors import SetupError
 from shapegram.app.http.application import create_app
 from shapegram.app.http.service import Service
+from shapegram.app.refusals import SetupError
 from shapegram.app.store import keys
 from shapegram.app.supervisor import Supervisor
 from shapegram.app.warming import warm

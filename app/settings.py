@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import ByteSize, Field, PositiveFloat, PositiveInt, SecretStr, ValidationError
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from shapegram.app.errors import SetupError
+from shapegram.app.refusals import SetupError
 
 
 class Settings(BaseSettings):

@@ -5,8 +5,8 @@ from itertools import pairwise, product
 import numpy as np
 from scipy.signal import find_peaks
 
-from shapegram.curves.curve import Curve, as_pairs
-from shapegram.curves.preparation import canonical
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.geometry.outline import canonical
 
 NOISE = 0.015
 DENSE = 720

@@ -12,16 +12,16 @@ import numba
 import numpy as np
 
 from benchmarks.measuring import arguments, least_seconds, read_outlines, split
-from shapegram.curves.preparation import canonical
-from shapegram.examples.outlines import example_curves
-from shapegram.grammar.chart import Parser
+from shapegram.examples.leaves import example_curves
+from shapegram.geometry.outline import canonical
+from shapegram.geometry.triangles import log_jacobian, shape_of
 from shapegram.grammar.midpoints import log_normaliser
-from shapegram.grammar.triangles import log_jacobian, shape_of
+from shapegram.grammar.parser import Parser
 from shapegram.grammar.views import best_score
 from shapegram.kernels.lanes import WIDTH, load, maximum, splat, total
-from shapegram.learning.initial import with_midpoints
-from shapegram.learning.options import TrainingOptions
-from shapegram.learning.training import train
+from shapegram.learning.initial_grammar import with_midpoints
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.training import train
 
 POINTS = 64
 BATCH = 25

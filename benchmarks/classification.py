@@ -19,12 +19,12 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import measuring
 from benchmarks.classification_peers import fourier_svm, shape_contexts
-from shapegram.classification.classify import classify
-from shapegram.classification.copies import traced
-from shapegram.curves.curve import as_pairs
-from shapegram.curves.preparation import resample
-from shapegram.learning.training import train
-from shapegram.warm_up import warm_up
+from shapegram.classification.augmentation import traced
+from shapegram.classification.verdicts import classify
+from shapegram.geometry.curve import as_pairs
+from shapegram.geometry.resampling import resample
+from shapegram.models.training import train
+from shapegram.models.warm_up import warm_up
 
 QUICK_CURVES = 200
 # The file, the training curves of each label, and the folds.

@@ -7,8 +7,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from shapegram.curves.curve import as_pairs
-from shapegram.curves.preparation import canonical
+from shapegram.geometry.curve import as_pairs
+from shapegram.geometry.outline import canonical
 
 HARMONICS = 100
 SVM_GRID = {"svc__C": [10, 100], "svc__kernel": ["linear", "rbf"]}

@@ -12,10 +12,10 @@ import numpy as np
 from scipy.special import i0e, logsumexp
 
 from benchmarks.measuring import arguments, read_outlines
-from shapegram.curves.curve import Curve
-from shapegram.inference.parsing import parse
-from shapegram.learning.options import TrainingOptions
-from shapegram.learning.training import train
+from shapegram.geometry.curve import Curve
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.parsing import parse
+from shapegram.models.training import train
 
 FOLDS = 4
 GRAMMARS = {

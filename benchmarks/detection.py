@@ -21,12 +21,12 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks.detection_peers import Chamfer, Hough
 from benchmarks.measuring import arguments, read_outlines
-from shapegram.detection.detect import detect
+from shapegram.detection.detector import detect
 from shapegram.detection.options import DetectOptions
-from shapegram.detection.templates import typical_templates
-from shapegram.detection.views import filled
-from shapegram.images.decoding import decode_photo, upright_size
-from shapegram.learning.training import train
+from shapegram.detection.outlines.templates import typical_templates
+from shapegram.geometry.polygons import filled
+from shapegram.io.images import decode_photo, upright_size
+from shapegram.models.training import train
 from shapegram.work import thread_count
 
 SCENES = ("horses", "horses-in-grey", "horses-in-clutter", "bottles", "maples")

@@ -11,10 +11,9 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from shapegram.curves.curve import as_pairs
-from shapegram.detection.detector import usual_sizes
-from shapegram.detection.proposals import longer_side
-from shapegram.detection.views import filled
+from shapegram.detection.outlines.outline_detector import usual_sizes
+from shapegram.geometry.curve import as_pairs
+from shapegram.geometry.polygons import filled, longer_side
 from shapegram.work import parallel_map, thread_count
 
 KEPT = 20

@@ -20,11 +20,11 @@ import httpx
 import psutil
 from sqlalchemy import select, text
 
+from benchmarks.harness.calls import ASYNC, SQUARE, example_curves, upload
+from benchmarks.harness.deployments import Cluster, embedded
+from benchmarks.harness.servers import Postgres, eventually
 from shapegram.app.store.database import DATABASE_AWAY
 from shapegram.app.store.schema import jobs
-from tests.calls import ASYNC, SQUARE, example_curves, upload
-from tests.deployments import Cluster, embedded
-from tests.servers import Postgres, eventually
 
 RECOVERY_SECONDS = 60
 PATIENCE_SECONDS = 600

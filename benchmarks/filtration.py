@@ -14,20 +14,20 @@ import numba
 import numpy as np
 
 from benchmarks.measuring import arguments, read_outlines
-from shapegram.curves.curve import Curve
-from shapegram.detection.detect import detect
+from shapegram.detection.detector import detect
+from shapegram.detection.exact.bernoulli import canny_edges, pixel_costs, segment_sums
+from shapegram.detection.exact.exact_detector import warm_up
+from shapegram.detection.exact.filtration import lightest_derivation
+from shapegram.detection.exact.grid_grammar import grid_grammars
+from shapegram.detection.exact.plane_parsing import coarsened_grids
+from shapegram.detection.exact.scene_parser import PoseRange, SceneParser
 from shapegram.detection.options import DetectOptions
-from shapegram.detection.views import filled
-from shapegram.exact.bernoulli import canny_edges, pixel_costs, segment_sums
-from shapegram.exact.filtration import lightest_derivation
-from shapegram.exact.parts import grid_grammars
-from shapegram.exact.plane import coarsened_grids
-from shapegram.exact.scene import PoseRange, SceneParser
-from shapegram.exact.warm_up import warm_up
-from shapegram.examples.outlines import example_curves
-from shapegram.examples.photographs import example_scene
-from shapegram.images.decoding import decode_photo
-from shapegram.learning.training import train
+from shapegram.examples.leaves import example_curves
+from shapegram.examples.scenes import example_scene
+from shapegram.geometry.curve import Curve
+from shapegram.geometry.polygons import filled
+from shapegram.io.images import decode_photo
+from shapegram.models.training import train
 
 SEGMENTS = 22
 

@@ -9,9 +9,9 @@ import numpy as np
 import roifile
 from PIL import Image, ImageDraw
 
-from shapegram.curves.curve import Curve, as_pairs
-from shapegram.examples.photographs import example_photograph
-from shapegram.formats.writing import write_curves
+from shapegram.examples.scenes import example_photograph
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.io.writing import write_curves
 
 
 def outlines(count, labels=2, points=100, seed=0):

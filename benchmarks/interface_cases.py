@@ -8,22 +8,23 @@ import orjson
 
 from benchmarks import inputs
 from benchmarks.sparse import levels
-from shapegram.classification.classify import classify
-from shapegram.detection.detect import detect
+from shapegram.classification.verdicts import classify
+from shapegram.detection.detector import detect
+from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
 from shapegram.detection.options import DetectOptions
 from shapegram.drawing.overlays import overlay_png
 from shapegram.drawing.parses import parse_sheet
-from shapegram.drawing.samples import sample_sheet
-from shapegram.examples.outlines import example_curves
-from shapegram.formats.reading import ImageFile, ReadOptions, read_curves
-from shapegram.formats.writing import write_curves
-from shapegram.inference.parsing import ParseOptions, parse
-from shapegram.inference.samples import draw_samples
-from shapegram.keypoints.options import KeypointOptions
-from shapegram.keypoints.training import train_keypoints
-from shapegram.learning.options import TrainingOptions
-from shapegram.learning.training import train
-from shapegram.sequences import parse_sequence
+from shapegram.drawing.sheets import sample_sheet
+from shapegram.examples.leaves import example_curves
+from shapegram.grammar.strings import parse_sequence
+from shapegram.io.images import ImageFile
+from shapegram.io.reading import read_curves
+from shapegram.io.source import ReadOptions
+from shapegram.io.writing import write_curves
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.parsing import ParseOptions, parse
+from shapegram.models.samples import draw_samples
+from shapegram.models.training import train
 from shapegram.work import silent
 
 TRAINING_OPTIONS = [

@@ -15,9 +15,9 @@ import time
 from pathlib import Path
 
 from benchmarks import inputs
+from benchmarks.harness.deployments import COMMAND, embedded
 from benchmarks.interface_cases import GROUPS, Case
-from shapegram.warm_up import warm_up
-from tests.deployments import COMMAND, embedded
+from shapegram.models.warm_up import warm_up
 
 AS_JOB = {"Prefer": "respond-async, wait=600"}
 PATIENCE = 3.0  # Quicker calls are repeated, and the best time is kept.

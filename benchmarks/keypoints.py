@@ -22,14 +22,12 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks import measuring
+from shapegram.detection.keypoints.keypoint_detector import classify_images, detect_keypoints, warm_up
+from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
+from shapegram.detection.keypoints.salient_points import KeypointFinder
+from shapegram.detection.keypoints.weighing import equal_error_accuracy
 from shapegram.detection.options import DetectOptions
-from shapegram.formats.reading import ImageFile
-from shapegram.keypoints.detect import classify_images, detect_keypoints
-from shapegram.keypoints.detectors import KeypointFinder
-from shapegram.keypoints.options import KeypointOptions
-from shapegram.keypoints.training import train_keypoints
-from shapegram.keypoints.warm_up import warm_up
-from shapegram.keypoints.weighing import equal_error_accuracy
+from shapegram.io.images import ImageFile
 
 SIDE = 320
 WORDS = 300

@@ -20,8 +20,8 @@ import httpx
 import numpy as np
 import psutil
 
-from tests.calls import example_curves, result_of, upload
-from tests.deployments import embedded
+from benchmarks.harness.calls import example_curves, result_of, upload
+from benchmarks.harness.deployments import embedded
 
 # Requests a second: by default in all, and at most for each simulated user.
 RATES = {"classify": (20, 5), "parse": (5, 5), "detect": (0.5, 0.5), "train": (0.1, 0.1)}

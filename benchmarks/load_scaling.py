@@ -8,10 +8,10 @@ import tempfile
 from contextlib import closing
 from datetime import datetime
 
+from benchmarks.harness.calls import finished, train, upload
+from benchmarks.harness.deployments import Cluster
+from benchmarks.harness.servers import Postgres
 from benchmarks.load import LABELS, fifteen_labels
-from tests.calls import finished, train, upload
-from tests.deployments import Cluster
-from tests.servers import Postgres
 
 
 def best_seconds(http, url, dataset):

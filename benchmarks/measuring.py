@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from shapegram.curves.curve import Curve
+from shapegram.geometry.curve import Curve
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:

@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from benchmarks import measuring
-from shapegram.curves.curve import Curve
-from shapegram.formats.reading import read_curves
-from shapegram.formats.writing import write_curves
+from shapegram.geometry.curve import Curve
+from shapegram.io.reading import read_curves
+from shapegram.io.writing import write_curves
 
 POINTS = 2000
 GROWTH = 10

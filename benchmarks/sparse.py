@@ -9,11 +9,11 @@ from functools import partial
 import numpy as np
 
 from benchmarks.measuring import least_seconds
-from shapegram.curves.preparation import canonical
-from shapegram.examples.outlines import example_curves
-from shapegram.grammar.chart import Parser
-from shapegram.learning.training import train
-from shapegram.sequences import SequenceRequest, parse_sequence
+from shapegram.examples.leaves import example_curves
+from shapegram.geometry.outline import canonical
+from shapegram.grammar.parser import Parser
+from shapegram.grammar.strings import SequenceRequest, parse_sequence
+from shapegram.models.training import train
 
 SIZES = 1_000, 10_000, 100_000
 FLEXIBILITIES = 4, 8, 16, 32, 64

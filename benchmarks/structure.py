@@ -11,15 +11,15 @@ import numpy as np
 
 from benchmarks.arms import armed, arms_of, necklace, seen_and_unseen
 from benchmarks.measuring import arguments, read_outlines
-from shapegram.curves.curve import Curve, as_pairs
-from shapegram.examples.grammars import hand
-from shapegram.examples.outlines import example_curves
-from shapegram.grammar.sampling import derive
-from shapegram.inference.parsing import ParseOptions, parse
-from shapegram.inference.samples import draw_samples
-from shapegram.learning.options import TrainingOptions
-from shapegram.learning.training import train
-from shapegram.model import ShapeModel
+from shapegram.examples.hand_built import hand
+from shapegram.examples.leaves import example_curves
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.grammar.derivations import derive
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.parsing import ParseOptions, parse
+from shapegram.models.samples import draw_samples
+from shapegram.models.shape_model import ShapeModel
+from shapegram.models.training import train
 
 
 def cross_entropy(model, curves, **options):

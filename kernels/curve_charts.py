@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from shapegram.kernels.chart import fill, read_tops, trace
 from shapegram.kernels.chart_plan import NO_PARSE, Plan, Scores, Signal
+from shapegram.kernels.inside_outside import fill, read_tops, trace
 from shapegram.kernels.jit import brief_kernel, kernel
 
 SMALLEST_CHORD = 1e-14  # Squared. An open curve may end where it began.

@@ -2,7 +2,10 @@
 
 from typing import NotRequired
 
+from pydantic import with_config
 from typing_extensions import TypedDict
+
+from shapegram.documents import STRICT
 
 Point = list[float]
 
@@ -85,3 +88,12 @@ class Detections(TypedDict):
     image: ImageSize
     time: float
     predictions: list[Prediction]
+
+
+@with_config(STRICT)
+class History(TypedDict):
+    """For each round of EM, the mean over the label's curves."""
+
+    label: str | None
+    log_likelihood: list[float]
+    log_posterior: list[float]

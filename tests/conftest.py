@@ -6,7 +6,7 @@ import pytest
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """`shapegram serve` with no key. `server.url` is its address, and `server.http` an httpx client for it."""
-    from tests.deployments import embedded
+    from benchmarks.harness.deployments import embedded
 
     with embedded(tmp_path_factory.mktemp("embedded")) as deployment:
         yield deployment
@@ -14,7 +14,7 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def postgres():
-    from tests.servers import Postgres, missing_programs
+    from benchmarks.harness.servers import Postgres, missing_programs
 
     if missing := missing_programs():
         pytest.skip(f"the PostgreSQL and Redis tests need {', '.join(missing)}")
@@ -26,7 +26,7 @@ def postgres():
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory, postgres):
     """An API, and two single-threaded workers on the long queue, of which one also takes short jobs."""
-    from tests.deployments import Cluster
+    from benchmarks.harness.deployments import Cluster
 
     with Cluster(tmp_path_factory.mktemp("cluster"), postgres, [(), ("--queue", "long")], threads=1) as deployment:
         yield deployment

@@ -7,8 +7,8 @@ import tempfile
 import venv
 from pathlib import Path
 
-from tests.calls import example_curves, train
-from tests.deployments import embedded
+from benchmarks.harness.calls import example_curves, train
+from benchmarks.harness.deployments import embedded
 
 ROOT = Path(__file__).parent.parent
 

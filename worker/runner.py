@@ -19,8 +19,8 @@ from sqlalchemy import ColumnElement
 from shapegram.app.backend import Backend
 from shapegram.app.broker import wake
 from shapegram.app.encoding import dumps
-from shapegram.app.errors import Refusal
 from shapegram.app.logs import fields, request_id
+from shapegram.app.refusals import Refusal
 from shapegram.app.store import jobs, queue
 from shapegram.app.store.database import DATABASE_AWAY
 from shapegram.app.store.owned import Record

@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from shapegram.app.encoding import curve_json, dumps
 from shapegram.app.http.bodies import CurveEntry
 from shapegram.app.store.datasets import Kind
-from shapegram.curves.curve import Curve, Skipped
-from shapegram.formats.writing import write_curves
+from shapegram.geometry.curve import Curve, Skipped
+from shapegram.io.writing import write_curves
 from shapegram.results import Detections
 
 Item = TypeVar("Item")

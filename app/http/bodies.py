@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, SkipValidation, WithJsonSchema
 
 from shapegram.app.store.datasets import Kind
-from shapegram.formats.reading import ReadOptions
-from shapegram.keypoints.options import KeypointOptions
-from shapegram.learning.options import TrainingOptions
+from shapegram.detection.keypoints.keypoint_training import KeypointOptions
+from shapegram.io.source import ReadOptions
+from shapegram.learning.training_options import TrainingOptions
 
 MAX_ITEMS = 100_000
 KITE: dict[str, Any] = {

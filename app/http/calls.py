@@ -10,9 +10,9 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import BaseModel, Field
 
 from shapegram.app.backend import Backend
-from shapegram.app.errors import TooMany, Unauthorized
 from shapegram.app.http.payloads import Payload
 from shapegram.app.http.service import OwnerLanes, Service
+from shapegram.app.refusals import TooMany, Unauthorized
 from shapegram.app.store import keys
 from shapegram.app.store.admission import Caller, Retry
 

@@ -7,8 +7,8 @@ from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from shapegram.app.errors import Forbidden, Overloaded
 from shapegram.app.http.service import Service
+from shapegram.app.refusals import Forbidden, Overloaded
 from shapegram.errors import LimitError
 
 MAX_OPEN_REQUESTS = 1000

@@ -11,9 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from shapegram.app.encoding import dumps
-from shapegram.app.errors import Refusal
 from shapegram.app.http.rates import RateLimit
 from shapegram.app.logs import fields, request_id
+from shapegram.app.refusals import Refusal
 from shapegram.app.store.database import DATABASE_AWAY
 from shapegram.errors import InputError, LimitError
 

@@ -1,18 +1,41 @@
-"""The state of one API process."""
+"""The state of one API process: the keys, and each owner's lanes onto the threads."""
 
+import asyncio
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
 
 from anyio import CapacityLimiter, to_thread
-from sqlalchemy import Connection
+from sqlalchemy import Connection, Engine
 
 from shapegram.app.backend import Backend
-from shapegram.app.errors import Overloaded
-from shapegram.app.http.keyring import Keyring
 from shapegram.app.http.rates import RateLimit
+from shapegram.app.refusals import Overloaded
+from shapegram.app.store import keys
 from shapegram.work import thread_count
 
 Result = TypeVar("Result")
+
+
+class Keyring:
+    """Requests that arrive together share one read, which starts after all of them, so a flood costs few queries."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._reading = asyncio.Lock()
+        self._next: asyncio.Task[keys.Owners] | None = None
+
+    async def owners(self) -> keys.Owners:
+        self._next = self._next or asyncio.create_task(self._read_in_turn())
+        return await asyncio.shield(self._next)
+
+    async def _read_in_turn(self) -> keys.Owners:
+        async with self._reading:
+            self._next = None
+            return await to_thread.run_sync(self._read)
+
+    def _read(self) -> keys.Owners:
+        with self._engine.connect() as db:
+            return keys.owners(db)
 
 
 class Lane:

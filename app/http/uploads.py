@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, TypeAdapter
 
 from shapegram.app.http import bodies
-from shapegram.app.http.json_body import read_with_points
-from shapegram.app.http.payloads import Payload
+from shapegram.app.http.payloads import Payload, read_with_points
 from shapegram.app.store.datasets import Kind, Upload
-from shapegram.curves.curve import Curve, Skipped
+from shapegram.documents import validated
 from shapegram.errors import InputError, LimitError
-from shapegram.formats.reading import ImageFile, read_curves, read_images
-from shapegram.validation import validated
+from shapegram.geometry.curve import Curve, Skipped
+from shapegram.io.images import ImageFile
+from shapegram.io.reading import read_curves, read_images
 
 Body = TypeVar("Body", bound=BaseModel)
 

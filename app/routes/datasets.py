@@ -7,7 +7,6 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Query, Response
 from PIL import Image
 
-from shapegram.app.errors import NotFound
 from shapegram.app.http import bodies
 from shapegram.app.http.answers import CurveFormat, Curves, Dataset, Page, as_curves, as_json
 from shapegram.app.http.calls import Call, IdempotencyKey, Paging
@@ -15,6 +14,7 @@ from shapegram.app.http.dispatch import only_once
 from shapegram.app.http.openapi import gives, takes
 from shapegram.app.http.payloads import read_json_or_files
 from shapegram.app.http.uploads import new_dataset
+from shapegram.app.refusals import NotFound
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.admission import Retry, within_quota
 from shapegram.errors import InputError

@@ -7,8 +7,8 @@ from fastapi import APIRouter, Query, Response
 from shapegram.app.http.answers import CurveFormat, Curves, as_curves
 from shapegram.app.http.calls import Call
 from shapegram.app.http.openapi import gives
-from shapegram.examples.outlines import example_curves
-from shapegram.examples.photographs import example_photograph
+from shapegram.examples.leaves import example_curves
+from shapegram.examples.scenes import example_photograph
 
 Seed = Annotated[int, Query(ge=0, lt=2**63)]
 

@@ -5,29 +5,28 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 
 from shapegram.app.catalogue import examples, to_store
-from shapegram.app.errors import Forbidden
 from shapegram.app.http import bodies
 from shapegram.app.http.answers import CurveFormat, Curves, GrammarSummary, Job, Page, as_curves, as_format, as_json
 from shapegram.app.http.calls import Call, IdempotencyKey, Paging, Prefer
 from shapegram.app.http.dispatch import dispatch
-from shapegram.app.http.json_body import read_object
 from shapegram.app.http.openapi import gives, takes
-from shapegram.app.http.payloads import read_json
+from shapegram.app.http.payloads import read_json, read_object
 from shapegram.app.http.uploads import checked
+from shapegram.app.refusals import Forbidden
 from shapegram.app.routes.datasets import open_dataset
 from shapegram.app.store import grammars, jobs, owned
 from shapegram.app.store.admission import within_quota
 from shapegram.app.tasks.batches import shape_only
 from shapegram.app.tasks.task import Order, Task
-from shapegram.app.tasks.training import training
-from shapegram.curves.curve import Curve
-from shapegram.documents import load_model
+from shapegram.app.tasks.train import training
 from shapegram.drawing.aspects import aspect_graph
-from shapegram.drawing.rules import rule_sheet
-from shapegram.drawing.samples import sample_sheet
+from shapegram.drawing.rule_sheets import rule_sheet
+from shapegram.drawing.sheets import sample_sheet
+from shapegram.geometry.curve import Curve
 from shapegram.grammar.document import GrammarDocument
-from shapegram.inference.samples import draw_samples, typical_shapes
-from shapegram.model import ShapeModel
+from shapegram.models.loading import load_model
+from shapegram.models.samples import draw_samples, typical_shapes
+from shapegram.models.shape_model import ShapeModel
 
 MAX_SAMPLES = 1000
 LEFT_OUT_OF_LISTS = ("history", "report")

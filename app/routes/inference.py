@@ -7,7 +7,7 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from shapegram.app.catalogue import Model
-from shapegram.app.http import bodies, examples, uploads
+from shapegram.app.http import bodies, example_answers, uploads
 from shapegram.app.http.answers import Coco, NamedDetections, Results
 from shapegram.app.http.calls import Call, IdempotencyKey, Prefer, Preferences
 from shapegram.app.http.dispatch import dispatch
@@ -20,7 +20,7 @@ from shapegram.app.tasks import batches
 from shapegram.app.tasks.rendering import ParseDrawing
 from shapegram.app.tasks.task import Order, Task
 from shapegram.detection.options import DetectOptions
-from shapegram.inference.parsing import ParseOptions
+from shapegram.models.parsing import ParseOptions
 from shapegram.results import Classification, Parse
 
 CURVES = takes(bodies.InlineCurves, bodies.DatasetReference, form=bodies.Files)
@@ -45,7 +45,7 @@ class DetectQuery(DetectOptions):
 
 @router.post(
     "/classify",
-    responses=gives(Results[Classification], ["csv"], job=True, example=examples.CLASSIFIED),
+    responses=gives(Results[Classification], ["csv"], job=True, example=example_answers.CLASSIFIED),
     openapi_extra=CURVES,
 )
 async def classify(
@@ -61,7 +61,7 @@ async def classify(
 
 @router.post(
     "/parse",
-    responses=gives(Results[Parse], ["svg", "csv", "tps"], job=True, example=examples.PARSED),
+    responses=gives(Results[Parse], ["svg", "csv", "tps"], job=True, example=example_answers.PARSED),
     openapi_extra=CURVES,
 )
 async def parse(
@@ -78,7 +78,7 @@ async def parse(
 
 @router.post(
     "/detect",
-    responses=gives(NamedDetections | Coco, ["svg", "png"], job=True, example=examples.DETECTED),
+    responses=gives(NamedDetections | Coco, ["svg", "png"], job=True, example=example_answers.DETECTED),
     openapi_extra=takes(bodies.DatasetReference, form=bodies.Photograph),
 )
 async def detect(

@@ -4,12 +4,11 @@ from fastapi import APIRouter, Response
 
 from shapegram.app.http.calls import Call, IdempotencyKey, Prefer
 from shapegram.app.http.dispatch import dispatch
-from shapegram.app.http.json_body import read_object
 from shapegram.app.http.openapi import gives, takes
-from shapegram.app.http.payloads import read_json
-from shapegram.app.tasks.sequences import SequenceTask
+from shapegram.app.http.payloads import read_json, read_object
+from shapegram.app.tasks.sequence_parsing import SequenceTask
 from shapegram.app.tasks.task import Order, Task
-from shapegram.sequences import SequenceParse, SequenceRequest
+from shapegram.grammar.strings import SequenceParse, SequenceRequest
 
 router = APIRouter(prefix="/v1/sequences", tags=["sequences"])
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, Engine, func, select, update
 
-from shapegram.app.errors import TooMany
+from shapegram.app.refusals import TooMany
 from shapegram.app.settings import Settings
 from shapegram.app.store import jobs as job_store
 from shapegram.app.store.schema import datasets, grammars, jobs, keys

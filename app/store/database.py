@@ -15,7 +15,7 @@ from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
 from shapegram.app.encoding import dumps
-from shapegram.app.errors import SetupError
+from shapegram.app.refusals import SetupError
 from shapegram.app.settings import Settings
 
 MIGRATION_LOCK = 0x5348415045

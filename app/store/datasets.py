@@ -9,12 +9,12 @@ import numpy as np
 from sqlalchemy import Connection, Engine, delete, insert, select
 
 from shapegram.app.encoding import curve_json, dumps
-from shapegram.app.errors import NotFound
+from shapegram.app.refusals import NotFound
 from shapegram.app.store import owned
 from shapegram.app.store.database import Now
 from shapegram.app.store.schema import datasets, items
-from shapegram.curves.curve import Curve, Skipped
-from shapegram.formats.reading import ImageFile
+from shapegram.geometry.curve import Curve, Skipped
+from shapegram.io.images import ImageFile
 
 Kind = Literal["curves", "images"]
 Item = Curve | ImageFile

@@ -5,7 +5,7 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
-from shapegram.app.errors import NotFound
+from shapegram.app.refusals import NotFound
 from shapegram.app.store import owned
 from shapegram.app.store.database import Now
 from shapegram.app.store.schema import grammars

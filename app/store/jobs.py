@@ -5,7 +5,7 @@ from typing import Any, Literal
 import orjson
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
-from shapegram.app.errors import Conflict
+from shapegram.app.refusals import Conflict
 from shapegram.app.store import owned
 from shapegram.app.store.database import Now
 from shapegram.app.store.schema import job_blobs, jobs

@@ -9,7 +9,7 @@ from contextlib import suppress
 from sqlalchemy import Connection, Engine, func, insert, select, update
 from sqlalchemy.exc import IntegrityError
 
-from shapegram.app.errors import SetupError
+from shapegram.app.refusals import SetupError
 from shapegram.app.store.database import Now
 from shapegram.app.store.owned import Record
 from shapegram.app.store.schema import keys

@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Connection, Row, Select, func, select
 
-from shapegram.app.errors import NotFound
+from shapegram.app.refusals import NotFound
 
 Record = Row[*tuple[Any, ...]]
 Query = Select[*tuple[Any, ...]]

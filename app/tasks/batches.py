@@ -9,15 +9,15 @@ from typing import Any
 from shapegram.app.encoding import dumps
 from shapegram.app.store.datasets import Kind
 from shapegram.app.tasks.task import Order, Outcome, Piece, Task
-from shapegram.classification.classify import classify
-from shapegram.detection.detect import detect
+from shapegram.classification.verdicts import classify
+from shapegram.detection.detector import detect
+from shapegram.detection.keypoints.keypoint_detector import classify_images
+from shapegram.detection.keypoints.keypoint_grammar import KeypointModel
 from shapegram.detection.options import DetectOptions
 from shapegram.errors import InputError
-from shapegram.images.decoding import decode_photo
-from shapegram.inference.parsing import ParseOptions, parse, parse_work
-from shapegram.keypoints.detect import classify_images
-from shapegram.keypoints.model import KeypointModel
-from shapegram.model import ShapeModel
+from shapegram.io.images import decode_photo
+from shapegram.models.parsing import ParseOptions, parse, parse_work
+from shapegram.models.shape_model import ShapeModel
 from shapegram.work import Checkpoint, Progress, portion
 
 STEP_SECONDS = 0.25  # Between two chances to cancel.

@@ -7,11 +7,10 @@ import orjson
 
 from shapegram.app.encoding import dumps
 from shapegram.app.store.datasets import Items
-from shapegram.detection.coco import as_coco
 from shapegram.drawing.overlays import overlay_png, overlay_svg
 from shapegram.drawing.parses import correspondence_sheet, parse_sheet
 from shapegram.errors import InputError, LimitError
-from shapegram.formats.writing import write_classifications, write_parses
+from shapegram.io.writing import as_coco, write_classifications, write_parses
 
 ParseDrawing = Literal["tree", "correspondence"]
 

@@ -8,16 +8,16 @@ import orjson
 from shapegram.app.backend import Backend
 from shapegram.app.broker import wake
 from shapegram.app.encoding import dumps
-from shapegram.app.errors import NotFound
 from shapegram.app.logs import request_id
 from shapegram.app.queues import SHORT_SECONDS, Queue
+from shapegram.app.refusals import NotFound
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.admission import Caller, Retry, require_job_slot, within_quota
 from shapegram.app.store.datasets import Stored, Upload
 from shapegram.app.tasks.batches import ClassifyTask, DetectTask, ParseTask
-from shapegram.app.tasks.sequences import SequenceTask
+from shapegram.app.tasks.sequence_parsing import SequenceTask
 from shapegram.app.tasks.task import Order, Task
-from shapegram.app.tasks.training import TrainingTask, training
+from shapegram.app.tasks.train import TrainingTask, training
 
 BY_KIND: dict[str, Callable[[Order], Task]] = {
     TrainingTask.kind: training,

@@ -6,16 +6,13 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
-from shapegram.arrays import packed, unpacked
-from shapegram.classification.codebook import FEATURES, WORDS, Codebook
+from shapegram.classification.curve_features import FEATURES, SCALES, STATISTICS, WORDS, Codebook, Scaling
 from shapegram.classification.heads import Heads
-from shapegram.classification.joining import VoteWeights
-from shapegram.classification.scaling import Scaling
+from shapegram.classification.probabilities import VoteWeights
 from shapegram.classification.typicality import CRITERIA, SIGNATURE, TypicalityModel
-from shapegram.classification.views import SCALES, STATISTICS
+from shapegram.documents import packed, unpacked, validated
 from shapegram.errors import InputError
 from shapegram.kernels.fragments import SIZE
-from shapegram.validation import validated
 
 LARGEST = 1e5
 STORED_AS = {"signatures": "sketches"}  # Where the document's name for an array is not its field's.

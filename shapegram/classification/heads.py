@@ -6,13 +6,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from shapegram.classification.codebook import FEATURES
-from shapegram.classification.copies import as_pixels, as_polygon, bent, natural_bend
-from shapegram.classification.examples import TrainingSet, for_each, ranks_within
-from shapegram.classification.joining import losses
+from shapegram.classification.augmentation import as_pixels, as_polygon, bent, natural_bend
+from shapegram.classification.curve_features import FEATURES, learn_scaling
+from shapegram.classification.probabilities import losses
 from shapegram.classification.ridge import RidgeFit, fit_ridge
-from shapegram.classification.scaling import learn_scaling
-from shapegram.curves.preparation import Outline
+from shapegram.classification.training_set import TrainingSet, for_each, ranks_within
+from shapegram.geometry.outline import Outline
 from shapegram.work import Progress, portion
 
 PENALTIES = 0.03, 0.3, 3.0

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from shapegram.classification.examples import TrainingSet
+from shapegram.classification.training_set import TrainingSet
 from shapegram.classification.typicality import UNUSUAL
 
 MAX_LISTED = 100

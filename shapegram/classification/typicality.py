@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapegram.classification.codebook import WORDS
-from shapegram.classification.examples import TrainingSet
-from shapegram.classification.views import SCALES
+from shapegram.classification.curve_features import SCALES, WORDS
+from shapegram.classification.training_set import TrainingSet
 
 UNUSUAL = 0.02
 KEPT_PER_LABEL = 200

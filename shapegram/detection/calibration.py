@@ -9,16 +9,15 @@ import numpy as np
 from pydantic import Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
-from shapegram.detection.detector import USUAL_ROTATION, detector_of
-from shapegram.detection.proposals import ANGLE_STEP
-from shapegram.grammar.document import STRICT
-from shapegram.images.decoding import decode_photo
-from shapegram.model import ShapeModel
-from shapegram.validation import validated
+from shapegram.detection.outlines.outline_detector import USUAL_ROTATION, detector_of
+from shapegram.detection.outlines.proposals import ANGLE_STEP
+from shapegram.documents import STRICT, validated
+from shapegram.io.images import decode_photo
+from shapegram.models.shape_model import ShapeModel
 from shapegram.work import Progress, parallel_map, silent
 
 if TYPE_CHECKING:
-    from shapegram.formats.reading import ImageFile
+    from shapegram.io.images import ImageFile
 
 PHOTO_SIDE = 800
 MAX_BACKGROUNDS = 200

@@ -1,68 +1,43 @@
-"""What a model needs in order to detect. It is made on first use, so that training does not pay for it."""
+"""One picture in, one answer out, whatever the kind of grammar and the method."""
 
-import math
-import threading
-import weakref
-from functools import cached_property
+import time
 
-import numpy as np
-
-from shapegram.detection.clutter import clutter
+from shapegram.detection.keypoints.keypoint_detector import detect_keypoints
+from shapegram.detection.keypoints.keypoint_grammar import KeypointModel
 from shapegram.detection.options import DetectOptions
-from shapegram.detection.proposals import PosedTemplates, poses_of
-from shapegram.detection.pyramid import Pyramid
-from shapegram.detection.scene import Candidate, SearchLimits, parse_scene
-from shapegram.detection.templates import Template, typical_templates
-from shapegram.model import ShapeModel
-from shapegram.work import Progress, parallel_map, silent
+from shapegram.detection.outlines.old_outlines import detect_outlines, photo_side
+from shapegram.errors import InputError
+from shapegram.io.images import decode_photo, upright_size
+from shapegram.models.shape_model import ShapeModel
+from shapegram.results import Detections, Prediction
+from shapegram.work import Progress, silent
 
-LEAST_SHARE = 0.2  # By default an object's longer side is at least this share of the root of the image's area…
-LEAST_PIXELS = 24  # …and this many pixels, unless the image is too small for that.
-OVERHANG = 1.1
-CLUTTER_PICTURES, CLUTTER_OBJECTS = 6, 4
-USUAL_ROTATION = DetectOptions().max_rotation
+EXACT_SIDE = 640
 
 
-class OutlineDetector:
-    def __init__(self, templates: list[Template]) -> None:
-        self._templates = templates
-        self._usual_poses = poses_of(templates, USUAL_ROTATION)
-
-    def poses(self, max_rotation: float) -> tuple[PosedTemplates, PosedTemplates]:
-        return self._usual_poses if max_rotation == USUAL_ROTATION else poses_of(self._templates, max_rotation)
-
-    def search(
-        self, pixels: np.ndarray, limits: SearchLimits, max_rotation: float, progress: Progress = silent
-    ) -> tuple[Pyramid, list[Candidate]]:
-        poses = self.poses(max_rotation)
-        least, greatest = limits.sizes
-        pyramid = Pyramid.of(pixels, least / np.median(poses[0].sides), greatest / poses[0].sides.min())
-        return pyramid, parse_scene(pyramid, poses, limits, progress)
-
-    def best_scores(self, pixels: np.ndarray, count: int) -> list[float]:
-        """Of up to `count` objects, with the default options."""
-        _, objects = self.search(pixels, SearchLimits(usual_sizes(*pixels.shape[:2]), count, math.inf), USUAL_ROTATION)
-        return [found.score for found in objects]
-
-    @cached_property
-    def chance_score(self) -> float:
-        """The mean of the best scores in pictures of random shapes. A plain shape has a higher one."""
-        scores = parallel_map(lambda seed: self.best_scores(clutter(seed), CLUTTER_OBJECTS), range(CLUTTER_PICTURES))
-        return float(np.mean([score for some in scores for score in some] or [0]))
+def detect(
+    model: ShapeModel | KeypointModel, content: bytes, name: str, options: DetectOptions, progress: Progress = silent
+) -> Detections:
+    started = time.perf_counter()
+    width, height = upright_size(content, name)
+    found = _predictions(model, content, name, options, progress)
+    sure = sorted((one for one in found if one["confidence"] >= options.min_confidence), key=lambda one: -one["score"])
+    return {
+        "image": {"width": width, "height": height},
+        "time": round(time.perf_counter() - started, 4),
+        "predictions": sure[: options.max_detections],
+    }
 
 
-def usual_sizes(rows: float, columns: float) -> tuple[float, float]:
-    """The least and the greatest longer side of the objects that are sought by default."""
-    longest = max(rows, columns)
-    return max(LEAST_SHARE * math.sqrt(rows * columns), min(LEAST_PIXELS, longest / 2)), OVERHANG * longest
+def _predictions(
+    model: ShapeModel | KeypointModel, content: bytes, name: str, options: DetectOptions, progress: Progress
+) -> list[Prediction]:
+    if isinstance(model, KeypointModel):
+        if options.method == "exact":
+            raise InputError("method=exact needs a shape grammar, and this one is of keypoints; leave `method` out")
+        return detect_keypoints(model, content, name, options, progress)
+    if options.method == "exact":
+        from shapegram.detection.exact.exact_detector import detect_exact
 
-
-_detectors: weakref.WeakKeyDictionary[ShapeModel, OutlineDetector] = weakref.WeakKeyDictionary()
-_lock = threading.Lock()
-
-
-def detector_of(model: ShapeModel) -> OutlineDetector:
-    with _lock:
-        if model not in _detectors:
-            _detectors[model] = OutlineDetector(typical_templates(model))
-        return _detectors[model]
+        return detect_exact(model, decode_photo(content, name, EXACT_SIDE), options, progress)
+    return detect_outlines(model, decode_photo(content, name, photo_side(options)), options, progress)

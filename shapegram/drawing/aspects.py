@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from shapegram.drawing import svg
+from shapegram import svg
+from shapegram.detection.keypoints.keypoint_grammar import Aspect, KeypointModel
+from shapegram.detection.keypoints.lattices import BINS
 from shapegram.drawing.sheets import MARGIN, caption, dot, moved
-from shapegram.keypoints.aspect import Aspect
-from shapegram.keypoints.features import BINS
-from shapegram.keypoints.model import KeypointModel
 
 PANEL = complex(280, 310)
 COLUMNS = 4

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from shapegram.curves.curve import as_pairs
-from shapegram.drawing import svg
+from shapegram import svg
 from shapegram.drawing.sheets import LETTER_WIDTH, dot
-from shapegram.images.decoding import decode_photo
+from shapegram.geometry.curve import as_pairs
+from shapegram.io.images import decode_photo
 from shapegram.results import Detections, Place, Prediction
 
 LONGEST_SIDE = 2048  # A larger photograph is shown smaller.

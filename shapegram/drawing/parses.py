@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from shapegram.curves.curve import Curve
-from shapegram.drawing import sheets, svg
+from shapegram import svg
+from shapegram.drawing import sheets
+from shapegram.geometry.curve import Curve
 from shapegram.results import Parse, Tree
 
 ROW = 900 + 380j

@@ -1,14 +1,18 @@
-"""What the sheets of curves share: a grid of panels, captions, and lines no finer than the page shows."""
+"""A sheet of curves, and what every sheet is made of: a grid of panels, captions and lines."""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from shapegram.drawing import svg
+from shapegram import svg
+from shapegram.geometry.curve import Curve
 
 MARGIN = 12
 LETTER_WIDTH = 0.55  # Of the font's size, on average.
+
+PANEL = 150 + 160j
+MAX_COLUMNS = 10
 
 
 def grid(panels: Sequence[Sequence[str]], size: complex, columns: int) -> str:
@@ -49,3 +53,25 @@ def silhouette(z: np.ndarray, closed: bool, colour: str, width: float) -> str:
 
 def dot(at: complex, radius: float, **attributes: str | float) -> str:
     return svg.element("circle", (), cx=at.real, cy=at.imag, r=radius, **attributes)
+
+
+def sample_sheet(curves: Sequence[Curve]) -> str:
+    """The curves in order, the way up they were given, each in its label's colour above its label."""
+    labels = dict.fromkeys(curve.label for curve in curves)
+    colours = {label: svg.PALETTE[index % len(svg.PALETTE)] for index, label in enumerate(labels)}
+    panels = [_panel(curve, colours[curve.label]) for curve in curves]
+    return grid(panels, PANEL, _columns(len(curves)))
+
+
+def _panel(curve: Curve, colour: str) -> list[str]:
+    z = svg.fitted(curve.z, 12 + 8j, PANEL - (24 + 36j))
+    return [
+        silhouette(z, curve.closed, colour, 1.6),
+        caption(curve.label or curve.name or "", complex(PANEL.real / 2, PANEL.imag - 10), PANEL.real - 8),
+    ]
+
+
+def _columns(count: int) -> int:
+    """A sheet that is wider than tall, with a full last row if one is near."""
+    fewest = min(math.ceil(math.sqrt(count)) + 1, MAX_COLUMNS)
+    return min(range(fewest, min(fewest + 2, MAX_COLUMNS) + 1), key=lambda columns: -count % columns)

@@ -6,21 +6,18 @@ import numpy as np
 from pydantic import ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
-from shapegram.chart.plan import longest_yields
-from shapegram.curves.subsampling import MAX_OPTIMAL, Sampling
+from shapegram.documents import STRICT, Name, Share, validated
 from shapegram.errors import InputError, LimitError
-from shapegram.grammar.grammar import ENDLESS, MAX_LEVELS, NONE, Grammar, Rules, Starts
-from shapegram.validation import validated
+from shapegram.geometry.outline import MAX_OPTIMAL, Sampling
+from shapegram.grammar.plan import longest_yields
+from shapegram.grammar.rules import ENDLESS, MAX_LEVELS, NONE, Grammar, Rules, Starts
 
 MAX_RULES = 500_000
 MAX_RESOLUTION = 100_000
 MAX_CONCENTRATION = 1e6
 SUM_TOLERANCE = 1e-3
 
-Name = Annotated[str, Field(min_length=1, max_length=1000)]
-Share = Annotated[float, Field(ge=0, le=1)]
 Coordinate = Annotated[float, Field(ge=-1e13, le=1e13)]
-STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
 @with_config(STRICT)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from shapegram.curves.preparation import Outline, mirrored
-from shapegram.grammar.chart import Parser
-from shapegram.grammar.grammar import Derivation
+from shapegram.geometry.outline import Outline, mirrored
+from shapegram.grammar.parser import Parser
+from shapegram.grammar.rules import Derivation
 
 
 class View(NamedTuple):

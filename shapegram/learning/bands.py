@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shapegram.grammar.grammar import END, START, SYMBOL, Derivation, Grammar
+from shapegram.grammar.rules import END, START, SYMBOL, Derivation, Grammar
 
 FEWEST_PARSES = 5
 # Fewer parses show less of the range, so both parts of the margin grow.

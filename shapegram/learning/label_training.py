@@ -9,24 +9,21 @@ from typing import Any
 import numpy as np
 import orjson
 
-from shapegram.correspondence.building import Placed, Specimen
-from shapegram.curves.curve import Curve
-from shapegram.curves.preparation import canonical
-from shapegram.curves.subsampling import sample_places
+from shapegram.geometry.curve import Curve
+from shapegram.geometry.outline import canonical, sample_places
 from shapegram.grammar.document import grammar_document, read_grammar
-from shapegram.grammar.grammar import Grammar
+from shapegram.grammar.rules import Grammar
 from shapegram.grammar.views import View, views_of
-from shapegram.label_model import LabelModel
 from shapegram.learning.bands import learned_bands
-from shapegram.learning.em import em_rounds
-from shapegram.learning.handedness import atlas_and_mirror
-from shapegram.learning.held_out import cross_validate
-from shapegram.learning.options import TrainingOptions
+from shapegram.learning.cross_validation import cross_validate
+from shapegram.learning.em import Priors, em_rounds
+from shapegram.learning.initial_grammar import first_grammar
 from shapegram.learning.parzen import with_parzen_midpoints
-from shapegram.learning.priors import Priors
-from shapegram.learning.seeding import first_grammar
-from shapegram.model import History
-from shapegram.structure.search import search_structure
+from shapegram.learning.structure.search import search_structure
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.results import History
+from shapegram.shapes.label_model import LabelModel
+from shapegram.shapes.registration import Placed, Specimen, atlas_and_mirror
 from shapegram.work import Checkpoint, Progress, portion, silent
 
 SETTLED = 0.002  # EM stops when a round gains less than this many nats a point.

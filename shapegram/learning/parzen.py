@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from shapegram.grammar.chart import Parser
+from shapegram.geometry.triangles import midpoint_of, shape_of
 from shapegram.grammar.document import MAX_CONCENTRATION
-from shapegram.grammar.grammar import NONE, RULE, START, Grammar
-from shapegram.grammar.triangles import midpoint_of, shape_of
+from shapegram.grammar.parser import Parser
+from shapegram.grammar.rules import NONE, RULE, START, Grammar
 from shapegram.grammar.views import View, best_parses
 
 MOST_WINDOWS = 24

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from tests.deployments import COMMAND, environment
+from benchmarks.harness.deployments import COMMAND, environment
 
 
 @pytest.fixture

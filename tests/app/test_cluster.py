@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from tests.calls import ASYNC, example_curves, result_of, start_long_job, train
-from tests.servers import eventually
+from benchmarks.harness.calls import ASYNC, example_curves, result_of, start_long_job, train
+from benchmarks.harness.servers import eventually
 
 
 def test_one_job_spreads_over_the_workers(cluster):

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from tests.calls import SQUARE, train
-from tests.deployments import COMMAND, Deployment, environment
-from tests.servers import Redis
+from benchmarks.harness.calls import SQUARE, train
+from benchmarks.harness.deployments import COMMAND, Deployment, environment
+from benchmarks.harness.servers import Redis
 
 COMPOSE = yaml.safe_load((Path(__file__).parents[2] / "docker-compose.yml").read_text())
 SERVICES = COMPOSE["services"]

@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.calls import ASYNC, SQUARE, example_curves, finished, upload
-from tests.deployments import embedded
+from benchmarks.harness.calls import ASYNC, SQUARE, example_curves, finished, upload
+from benchmarks.harness.deployments import embedded
 
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from shapegram.kernels.outlines import best_subset, untangle
-from tests.library.shapes import crossings
+from tests.library.made_up import crossings
 
 
 def objective(z, chosen, evenness):

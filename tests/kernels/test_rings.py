@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from shapegram.curves.preparation import resample
-from shapegram.grammar.triangles import shape_of
+from shapegram.geometry.resampling import resample
+from shapegram.geometry.triangles import shape_of
 from shapegram.kernels.rings import even_ring, ring_triangles
 
 POLYGON = np.random.default_rng(0).normal(size=(30, 2)) @ [1, 1j]

@@ -7,7 +7,7 @@ from collections import defaultdict
 import numpy as np
 from scipy.integrate import quad
 
-from shapegram.grammar.grammar import Grammar, Rules, Starts
+from shapegram.grammar.rules import Grammar, Rules, Starts
 
 
 def random_grammar(rng, *, closed, symbols=3, rules=5, tail=None):

@@ -11,9 +11,9 @@ from contextlib import closing
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.calls import ASYNC, example_curves, finished, result_of, upload, zipped
-from tests.deployments import Deployment
-from tests.library.keypoints.scenes import backgrounds, encoded, photographs, scene
+from benchmarks.harness.calls import ASYNC, example_curves, finished, result_of, upload, zipped
+from benchmarks.harness.deployments import Deployment
+from tests.library.detection.keypoints.scenes import backgrounds, encoded, photographs, scene
 
 KEY = "key-of-a-released-version"
 OPEN_POINTS = 100

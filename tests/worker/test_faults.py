@@ -6,10 +6,10 @@ import psutil
 from sqlalchemy import select
 
 from benchmarks.faults import FaultRun
+from benchmarks.harness.calls import start_long_job
+from benchmarks.harness.deployments import Cluster, embedded
+from benchmarks.harness.servers import Postgres, eventually
 from shapegram.app.store.schema import jobs
-from tests.calls import start_long_job
-from tests.deployments import Cluster, embedded
-from tests.servers import Postgres, eventually
 
 LEASE_SECONDS = 3
 

@@ -5,6 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy import func, select, true, update
 
+from benchmarks.harness.calls import ASYNC, SQUARE
+from benchmarks.harness.servers import eventually
 from shapegram.app.store import queue, schema
 from shapegram.app.store.grammars import NewGrammar
 from shapegram.app.tasks.task import Outcome
@@ -12,8 +14,6 @@ from shapegram.worker import lease as leases
 from shapegram.worker.lease import Interrupted, Lease
 from shapegram.worker.runner import Runner
 from shapegram.worker.sweeper import sweep
-from tests.calls import ASYNC, SQUARE
-from tests.servers import eventually
 
 
 def submit(local):

@@ -1,17 +1,17 @@
 import pytest
 from sqlalchemy import select
 
+from benchmarks.harness.calls import ASYNC, SQUARE, example_curves, upload
 from shapegram.app.store import schema
-from shapegram.app.tasks import batches, training
+from shapegram.app.tasks import batches, train
 from shapegram.errors import InputError
 from shapegram.worker import runner as runners
 from shapegram.worker.runner import Runner
-from tests.calls import ASYNC, SQUARE, example_curves, upload
 
 
 def test_training_resumes_without_repeating_the_labels_that_were_done(local, monkeypatch):
     monkeypatch.setenv("SHAPEGRAM_THREADS", "1")
-    http, first, trained, real = local.http, Runner(local.backend, "long"), [], training.train_label
+    http, first, trained, real = local.http, Runner(local.backend, "long"), [], train.train_label
 
     def train_and_stop_after_two(curves, *rest):
         part = real(curves, *rest)
@@ -20,7 +20,7 @@ def test_training_resumes_without_repeating_the_labels_that_were_done(local, mon
             first.stopping.set()
         return part
 
-    monkeypatch.setattr(training, "train_label", train_and_stop_after_two)
+    monkeypatch.setattr(train, "train_label", train_and_stop_after_two)
     body = {"dataset_id": upload(http, example_curves(http, per_label=1)), "rounds": 1}
     url = http.post("/v1/grammars/train", json=body).headers["location"]
     first.drain()

@@ -5,12 +5,12 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from benchmarks.harness.servers import free_port
 from shapegram.app.cli import cli
-from shapegram.examples.outlines import example_curves
-from shapegram.examples.photographs import example_photograph
-from shapegram.formats.writing import write_curves
-from tests.library.formats.making import lines, read
-from tests.servers import free_port
+from shapegram.examples.leaves import example_curves
+from shapegram.examples.scenes import example_photograph
+from shapegram.io.writing import write_curves
+from tests.library.io.making import lines, read
 
 FRESH = example_curves(1, seed=5)
 

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from sqlalchemy.exc import OperationalError
 
+from benchmarks.harness.calls import SQUARE, detail
+from benchmarks.harness.servers import eventually
 from shapegram.app.tasks import batches
-from tests.calls import SQUARE, detail
-from tests.servers import eventually
 
 FOREIGN = [
     {"Host": "shop.example"},

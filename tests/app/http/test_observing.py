@@ -2,8 +2,8 @@ import json
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.calls import ASYNC, SQUARE, detail, result_of, upload
-from tests.servers import eventually
+from benchmarks.harness.calls import ASYNC, SQUARE, detail, result_of, upload
+from benchmarks.harness.servers import eventually
 
 
 def metric(http, name, **labels):

@@ -5,8 +5,8 @@ from functools import partial
 import pytest
 from anyio import CapacityLimiter
 
-from shapegram.app.errors import Overloaded
 from shapegram.app.http.service import Lane
+from shapegram.app.refusals import Overloaded
 
 
 def test_one_owners_flood_neither_shuts_out_another_nor_goes_first():

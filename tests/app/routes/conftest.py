@@ -1,6 +1,6 @@
 import pytest
 
-from tests.calls import example_curves, train
+from benchmarks.harness.calls import example_curves, train
 
 
 @pytest.fixture(scope="package")

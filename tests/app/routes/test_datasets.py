@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.calls import SQUARE, detail, upload, zipped
+from benchmarks.harness.calls import SQUARE, detail, upload, zipped
 
 
 def count(http):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.calls import SQUARE, detail, upload
+from benchmarks.harness.calls import SQUARE, detail, upload
 
 
 def test_a_trained_grammar_describes_itself(http, grammar, leaves):

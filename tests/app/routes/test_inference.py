@@ -1,6 +1,6 @@
 import pytest
 
-from tests.calls import ASYNC, SQUARE, detail, example_curves, result_of, upload, zipped
+from benchmarks.harness.calls import ASYNC, SQUARE, detail, example_curves, result_of, upload, zipped
 
 
 def test_new_curves_are_classified_in_order(http, grammar):

@@ -1,7 +1,7 @@
 import json
 
-from tests.calls import ASYNC, SQUARE, detail, finished, result_of, start_long_job, upload
-from tests.servers import eventually
+from benchmarks.harness.calls import ASYNC, SQUARE, detail, finished, result_of, start_long_job, upload
+from benchmarks.harness.servers import eventually
 
 
 def test_events_follow_training_to_its_end(http, leaves):

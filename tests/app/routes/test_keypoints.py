@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tests.calls import SQUARE, detail, result_of, zipped
+from benchmarks.harness.calls import SQUARE, detail, result_of, zipped
 
 SIDE, OBJECT = 200, 110
 

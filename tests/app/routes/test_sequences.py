@@ -1,5 +1,5 @@
-from shapegram.app.tasks import sequences
-from tests.calls import ASYNC, detail, result_of
+from benchmarks.harness.calls import ASYNC, detail, result_of
+from shapegram.app.tasks import sequence_parsing
 
 RULES = [{"lhs": "S", "rhs": ["S", "S"], "cost": 0.5}, {"lhs": "S", "token": "a", "cost": 0.25}]
 PAIR = {"start": "S", "tokens": ["a", "a"], "rules": RULES}
@@ -16,6 +16,6 @@ def test_an_unknown_token_is_named(http):
 
 
 def test_a_long_string_becomes_a_job_unasked(local, monkeypatch):
-    monkeypatch.setattr(sequences, "MAX_TOKENS_AT_ONCE", 2)
+    monkeypatch.setattr(sequence_parsing, "MAX_TOKENS_AT_ONCE", 2)
     answers = [local.http.post("/v1/sequences/parse", json=PAIR | {"tokens": ["a"] * count}) for count in (2, 3)]
     assert [answer.status_code for answer in answers] == [200, 202]

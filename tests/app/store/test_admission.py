@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from tests.calls import ASYNC, SQUARE, detail, upload
+from benchmarks.harness.calls import ASYNC, SQUARE, detail, upload
 
 ONCE = {"Idempotency-Key": "once"}
 BODY = {"curves": [SQUARE]}

@@ -3,7 +3,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import text
 
-from shapegram.app.errors import SetupError
+from shapegram.app.refusals import SetupError
 from shapegram.app.settings import Settings
 from shapegram.app.store.database import connect, migrate, require_schema
 from shapegram.app.store.schema import metadata

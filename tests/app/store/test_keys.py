@@ -1,7 +1,7 @@
 from sqlalchemy import select
 
+from benchmarks.harness.calls import ASYNC, SQUARE, detail, upload
 from shapegram.app.store import keys, schema
-from tests.calls import ASYNC, SQUARE, detail, upload
 
 
 def make_one_of_each(http):

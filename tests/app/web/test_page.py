@@ -11,11 +11,11 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 from scipy import ndimage
 
-from shapegram.examples.outlines import example_curves
-from shapegram.examples.photographs import example_photograph
-from shapegram.formats.writing import write_curves
-from tests.deployments import embedded
-from tests.library.formats.making import SQUARE, disc, lines, saved
+from benchmarks.harness.deployments import embedded
+from shapegram.examples.leaves import example_curves
+from shapegram.examples.scenes import example_photograph
+from shapegram.io.writing import write_curves
+from tests.library.io.making import SQUARE, disc, lines, saved
 
 PATIENCE = 120_000
 MARKUP = '<img src=x onerror="alert(1)">'

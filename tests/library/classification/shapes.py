@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shapegram.curves.curve import Curve, as_pairs
+from shapegram.geometry.curve import Curve, as_pairs
 
 TURN = 2 * np.pi * np.arange(300) / 300
 CIRCLE = np.exp(1j * TURN)

@@ -4,19 +4,19 @@ import numpy as np
 import orjson
 import pytest
 
-from shapegram.arrays import packed
 from shapegram.classification.classifier import Classifier
-from shapegram.classification.classify import best_labels, classify
-from shapegram.curves.curve import Curve, as_pairs
-from shapegram.curves.preparation import resample
+from shapegram.classification.verdicts import best_labels, classify
+from shapegram.documents import packed
 from shapegram.errors import InputError
-from shapegram.examples.grammars import figure, hand
-from shapegram.grammar.grammar import mixture
-from shapegram.inference.samples import draw_samples
-from shapegram.label_model import LabelModel
-from shapegram.learning.options import TrainingOptions
-from shapegram.learning.training import train
-from shapegram.model import ShapeModel
+from shapegram.examples.hand_built import figure, hand
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.geometry.resampling import resample
+from shapegram.grammar.rules import mixture
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.samples import draw_samples
+from shapegram.models.shape_model import ShapeModel
+from shapegram.models.training import train
+from shapegram.shapes.label_model import LabelModel
 from tests.library.classification.shapes import curves_of
 
 KINDS = "trefoil", "peanut", "left", "egg", "toothed egg"

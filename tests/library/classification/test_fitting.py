@@ -5,11 +5,11 @@ import orjson
 import pytest
 
 from shapegram.classification import heads
-from shapegram.classification.classify import classify
-from shapegram.classification.fitting import fit_classifier
-from shapegram.curves.curve import as_pairs
-from shapegram.learning.options import TrainingOptions
-from shapegram.learning.training import train
+from shapegram.classification.classifier_training import fit_classifier
+from shapegram.classification.verdicts import classify
+from shapegram.geometry.curve import as_pairs
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.training import train
 from tests.library.classification.shapes import curves_of
 
 

@@ -6,10 +6,10 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
-from shapegram.curves.curve import Curve, as_pairs
-from shapegram.detection.detect import detect
+from shapegram.detection.detector import detect
 from shapegram.detection.options import DetectOptions
-from shapegram.learning.training import train
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.models.training import train
 
 # No turn or mirror image of this key looks like it.
 KEY = np.array([0, 4, 4 + 1.3j, 10 + 1.3j, 10 + 5j, 8.7 + 5j, 8.7 + 2.7j, 4 + 2.7j, 4 + 4j, 4j]) / 10 - (0.5 + 0.25j)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from shapegram.detection.calibration import GREATEST_DISCOUNT, calibrate, threshold_of
-from shapegram.documents import load_model
 from shapegram.errors import InputError
-from shapegram.formats.reading import ImageFile
+from shapegram.io.images import ImageFile
+from shapegram.models.loading import load_model
 from tests.library.detection.pictures import KEY, drawing, encoded, found_in, key_model
 
 

@@ -2,7 +2,7 @@ from dataclasses import replace
 from xml.etree import ElementTree
 
 from shapegram.drawing.aspects import aspect_graph
-from tests.library.keypoints.scenes import emblem_model
+from tests.library.detection.keypoints.scenes import emblem_model
 
 
 def test_the_graph_has_every_triplet_and_keeps_a_label_as_text():

@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image, ImageColor
 
-from shapegram.drawing import overlays, svg
+from shapegram import svg
+from shapegram.drawing import overlays
 from tests.library.detection.pictures import encoded
 
 MARKUP = '<b a="&">'

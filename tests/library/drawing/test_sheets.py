@@ -4,16 +4,15 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from shapegram.curves.curve import Curve, as_pairs
-from shapegram.drawing import svg
+from shapegram import svg
 from shapegram.drawing.parses import correspondence_sheet, parse_sheet
-from shapegram.drawing.rules import MAX_PANELS, REUSED, rule_sheet
-from shapegram.drawing.samples import sample_sheet
-from shapegram.examples.grammars import hand, sierpinski
-from shapegram.examples.outlines import example_curves
-from shapegram.grammar.grammar import mixture
-from shapegram.grammar.sampling import derive
-from shapegram.grammar.trees import as_tree
+from shapegram.drawing.rule_sheets import MAX_PANELS, REUSED, rule_sheet
+from shapegram.drawing.sheets import sample_sheet
+from shapegram.examples.hand_built import hand, sierpinski
+from shapegram.examples.leaves import example_curves
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.grammar.derivations import as_tree, derive
+from shapegram.grammar.rules import mixture
 
 MARKUP = '<b a="&">'
 

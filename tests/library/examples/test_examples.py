@@ -4,15 +4,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from shapegram.curves.preparation import canonical, resample
-from shapegram.examples.grammars import example_grammars, figure, hand, sierpinski
-from shapegram.examples.outlines import example_curves
-from shapegram.examples.photographs import LEAF_COLOURS, example_photograph, example_scene
-from shapegram.grammar.chart import Parser
+from shapegram.examples.hand_built import example_grammars, figure, hand, sierpinski
+from shapegram.examples.leaves import example_curves
+from shapegram.examples.scenes import LEAF_COLOURS, example_photograph, example_scene
+from shapegram.geometry.outline import canonical
+from shapegram.geometry.resampling import resample
+from shapegram.grammar.derivations import derive
 from shapegram.grammar.document import read_grammar
-from shapegram.grammar.grammar import SYMBOL
-from shapegram.grammar.sampling import derive
-from shapegram.structure.yields import reused_parts
+from shapegram.grammar.parser import Parser
+from shapegram.grammar.rules import SYMBOL
+from shapegram.grammar.yields import reused_parts
 
 
 def symbols_in(grammar, derivation):

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from shapegram.geometry.triangles import midpoint_of, shape_of
 from shapegram.grammar import midpoints
-from shapegram.grammar.triangles import midpoint_of, shape_of
 from tests.library import naive
 
 FAMILIES = pytest.mark.parametrize(("kappa", "tail"), [(k, tail) for k in (0.5, 8.0, 300.0) for tail in (None, 3.0)])

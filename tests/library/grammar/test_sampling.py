@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 
 from shapegram.errors import LimitError
+from shapegram.grammar.derivations import FREE_NODES, MAX_DEPTH, as_tree, derive
 from shapegram.grammar.document import read_grammar
-from shapegram.grammar.sampling import FREE_NODES, derive
-from shapegram.grammar.trees import MAX_DEPTH, as_tree
 from tests.library import naive
 from tests.library.grammar.test_document import KITE
 

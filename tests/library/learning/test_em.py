@@ -4,14 +4,12 @@ from itertools import islice
 import numpy as np
 import pytest
 
-from shapegram.curves.curve import Curve, as_pairs
-from shapegram.curves.preparation import canonical
-from shapegram.curves.subsampling import sample_places
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.geometry.outline import canonical, sample_places
+from shapegram.grammar.derivations import derive
 from shapegram.grammar.document import read_grammar
-from shapegram.grammar.sampling import derive
 from shapegram.grammar.views import views_of
-from shapegram.learning.em import em_rounds, expect
-from shapegram.learning.priors import Priors
+from shapegram.learning.em import Priors, em_rounds, expect
 from tests.library import naive
 
 TRUTH = {

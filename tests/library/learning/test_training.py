@@ -3,17 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapegram.classification.classify import classify
-from shapegram.curves.curve import Curve
+from shapegram.classification.verdicts import classify
 from shapegram.errors import InputError, LimitError
-from shapegram.inference.parsing import ParseOptions, parse
-from shapegram.inference.samples import draw_samples
+from shapegram.geometry.curve import Curve
 from shapegram.learning import label_training
 from shapegram.learning.label_training import train_label
-from shapegram.learning.options import TrainingOptions
-from shapegram.learning.training import train
+from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.parsing import ParseOptions, parse
+from shapegram.models.samples import draw_samples
+from shapegram.models.training import train
 from tests.library.checkpoints import Crash, Memory
-from tests.library.shapes import blob, in_mirror, wave
+from tests.library.made_up import blob, in_mirror, wave
 
 OTHER_LOBES = (0, 0.05, 0.1, 0.05, 0.2)
 OPTIONS = [

@@ -1,0 +1,51 @@
+"""The training curves, and a way to compute something for each."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from shapegram.geometry.outline import Outline
+from shapegram.work import Progress, parallel_map
+
+CHUNK = 100
+
+Result = TypeVar("Result")
+
+
+class TrainingSet(NamedTuple):
+    outlines: Sequence[Outline]
+    truth: np.ndarray  # The index of each one's label.
+
+    @property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.truth)
+
+    @property
+    def testable(self) -> np.ndarray:
+        """The curves whose label is still there when they are left out."""
+        return np.flatnonzero(self.counts[self.truth] > 1)
+
+    def spread_sample(self, count: int) -> np.ndarray:
+        """Up to `count` curves, shared among the labels as equally as they allow."""
+        order = np.random.default_rng(0).permutation(len(self.truth))
+        return order[np.argsort(ranks_within(self.truth[order]), kind="stable")[:count]]
+
+
+def ranks_within(truth: np.ndarray) -> np.ndarray:
+    """For each curve, how many of its label come before it."""
+    order = np.argsort(truth, kind="stable")
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(truth)) - np.searchsorted(truth[order], truth[order])
+    return ranks
+
+
+def for_each(
+    function: Callable[[int], Result], indices: Sequence[int] | np.ndarray, progress: Progress, message: str
+) -> list[Result]:
+    """Map on the kernel threads, reporting after every few curves."""
+    results: list[Result] = []
+    for start in range(0, len(indices), CHUNK):
+        progress(start / len(indices), message)
+        results += parallel_map(function, list(indices[start : start + CHUNK]))
+    return results

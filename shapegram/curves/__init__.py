@@ -1,1 +1,0 @@
-"""Curves as users give them, and their preparation for parsing."""

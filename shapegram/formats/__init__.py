@@ -1,1 +1,0 @@
-"""Outlines in the files that other programs read and write."""

@@ -1,0 +1,1 @@
+"""Curves, resampling, Procrustes alignment, polygons and triangles."""

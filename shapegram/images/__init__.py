@@ -1,1 +1,0 @@
-"""Pictures as people bring them, decoded within limits."""

@@ -1,1 +1,0 @@
-"""What a shape model answers about curves."""

@@ -1,0 +1,1 @@
+"""Every file format that is read or written, pictures included."""

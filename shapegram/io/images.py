@@ -1,0 +1,131 @@
+"""From the bytes of a picture to upright pixels, whatever its format, depth and size."""
+
+import contextlib
+import io
+import math
+import struct
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
+
+from shapegram.detection.photo import Photo
+from shapegram.errors import InputError, LimitError
+
+FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "PPM")
+MAX_PIXELS = 80_000_000
+STRIP_PIXELS = 4_000_000
+QUARTER_TURNS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height.
+LIGHT = 200
+
+
+def open_image(content: bytes, name: str) -> Image.Image:
+    """The first frame at full size, the way up that its EXIF says, in its own mode."""
+    with _explained(name):
+        image = _header(content, name)
+        ImageOps.exif_transpose(image, in_place=True)
+        return image
+
+
+def upright_size(content: bytes, name: str) -> tuple[int, int]:
+    """Width and height after the EXIF turn."""
+    with _explained(name):
+        return _upright_size(_header(content, name))
+
+
+def decode_photo(content: bytes, name: str, max_side: int) -> Photo:
+    """The upright picture in 8-bit RGB, shrunk if a side is longer than `max_side`."""
+    with _explained(name):
+        image = _header(content, name)
+        width, height = _upright_size(image)
+        shrink = max(max(width, height) / max_side, 1)
+        size = max(round(image.width / shrink), 1), max(round(image.height / shrink), 1)
+        drafted = image.draft(None, size)  # A JPEG then decodes straight to a half, a quarter or an eighth.
+        small = _shrunk(_loaded(image, content), drafted[1][2:] if drafted else image.size, size)
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    small.info = {}
+    small.getexif()[ExifTags.Base.Orientation] = orientation
+    ImageOps.exif_transpose(small, in_place=True)
+    return Photo(_as_rgb(small), width, height)
+
+
+def _header(content: bytes, name: str) -> Image.Image:
+    image = Image.open(io.BytesIO(content), formats=FORMATS)
+    if image.width * image.height > MAX_PIXELS:
+        raise _too_large(name)
+    return image
+
+
+def _upright_size(image: Image.Image) -> tuple[int, int]:
+    # Pillow turns a TIFF by itself, and gives its turned size from the start.
+    turned = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in QUARTER_TURNS
+    return (image.height, image.width) if turned else image.size
+
+
+def _loaded(image: Image.Image, content: bytes) -> Image.Image:
+    if image.format != "WEBP" or image.width * image.height <= STRIP_PIXELS:
+        image.load()
+        return image
+    # Pillow's WebP decoder holds four copies of the pixels, and OpenCV's one.
+    pixels = cv2.imdecode(np.frombuffer(content, np.uint8), cv2.IMREAD_UNCHANGED)
+    if pixels is None:
+        raise ValueError("its pixels cannot be decoded")
+    for row in pixels:
+        row[:, [0, 2]] = row[:, [2, 0]]
+    return Image.fromarray(pixels)
+
+
+def _too_large(name: str) -> LimitError:
+    return LimitError(f"{name} has more than the limit of {MAX_PIXELS // 10**6} megapixels; save it smaller")
+
+
+@contextlib.contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except Image.DecompressionBombError:
+        raise _too_large(name) from None
+    except UnidentifiedImageError:
+        raise InputError(f"{name} is not a readable JPEG, PNG, TIFF, WebP, BMP or GIF; save it as one") from None
+    except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
+        raise InputError(f"{name} is truncated or damaged ({error}); save or send it again") from None
+
+
+def _shrunk(image: Image.Image, extent: tuple[float, float], size: tuple[int, int]) -> Image.Image:
+    """In mode RGB, RGBA or F. Strips are converted one at a time, so that no second full-size copy is made."""
+    deep = image.mode.startswith(("I", "F"))
+    mode = "F" if deep else "RGBA" if image.has_transparency_data else "RGB"
+    factor = max(min(int(extent[0] / size[0]), int(extent[1] / size[1])), 1)
+    rows = factor * max(STRIP_PIXELS // (factor * image.width), 1)
+    reduced = Image.new(mode, (math.ceil(image.width / factor), math.ceil(image.height / factor)))
+    for top in range(0, image.height, rows):
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        strip = Image.fromarray(np.asarray(strip, np.float32)) if deep else strip.convert(mode)
+        reduced.paste(strip.reduce(factor), (0, top // factor))
+    return reduced.resize(size, Image.Resampling.HAMMING, (0, 0, extent[0] / factor, extent[1] / factor))
+
+
+def _as_rgb(image: Image.Image) -> np.ndarray:
+    pixels = np.array(image)
+    if image.mode == "F":
+        # Cameras put 10 to 16 bits into 16, so the range in use is what counts.
+        pixels = np.nan_to_num(pixels, posinf=0, neginf=0).astype(np.float64)
+        grey = np.rint((pixels - pixels.min()) * 255 / (np.ptp(pixels) or 1))
+        return np.repeat(grey.astype(np.uint8)[..., None], 3, axis=2)
+    if image.mode == "RGBA":
+        colour, alpha = pixels[..., :3], pixels[..., 3:] / np.float32(255)
+        # A white drawing on a clear ground would vanish against white.
+        backdrop = 0 if (colour * alpha).sum() > 3 * LIGHT * alpha.sum() else 255
+        return np.rint(colour * alpha + backdrop * (1 - alpha)).astype(np.uint8)
+    return pixels
+
+
+@dataclass(frozen=True)
+class ImageFile:
+    name: str
+    label: str | None
+    content: bytes

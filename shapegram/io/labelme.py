@@ -1,0 +1,49 @@
+"""LabelMe's shapes. A point becomes a landmark of the shapes that share its group."""
+
+import base64
+from typing import Any
+
+import numpy as np
+
+from shapegram.errors import InputError
+from shapegram.geometry.polygons import ellipse, rectangle
+from shapegram.io.contours import mask_outlines
+from shapegram.io.escaping import text_or_none
+from shapegram.io.images import open_image
+from shapegram.io.source import Source, malformed, numbered
+
+
+def read(source: Source, document: dict[str, Any]) -> None:
+    picture = source.annotates(document.get("imagePath") or "")
+    shapes = document["shapes"]
+    outlined = {shape.get("group_id") for shape in shapes if shape.get("shape_type") != "point"} - {None}
+    landmarks: dict[Any, dict[str, tuple[float, float]]] = {}
+    for shape in shapes:
+        if shape.get("shape_type") == "point" and shape.get("group_id") in outlined:
+            [(x, y)] = shape["points"]
+            landmarks.setdefault(shape["group_id"], {})[str(shape["label"])] = (float(x), float(y))
+    for shape, name in zip(shapes, numbered(picture or source.name, len(shapes)), strict=True):
+        if shape.get("shape_type") == "point" and shape.get("group_id") in outlined:
+            continue
+        with source.specimen(name), malformed("as a LabelMe shape"):
+            label = text_or_none(shape.get("label"))
+            if label == "__ignore__":
+                raise InputError("it is labelled __ignore__")
+            marks = landmarks.get(shape.get("group_id"))
+            source.add_parts(_parts(source, shape, name), name, label=label, landmarks=marks, aliases=[picture])
+
+
+def _parts(source: Source, shape: dict[str, Any], name: str) -> list[tuple[np.ndarray, bool]]:
+    kind, points = shape.get("shape_type") or "polygon", np.array(shape["points"], float)
+    if kind in ("point", "points"):
+        raise InputError("a point is not an outline; give it an outline's group_id to make it a landmark")
+    if kind == "mask":
+        mask = np.asarray(open_image(base64.b64decode(shape["mask"]), "its mask").convert("L")) > 0
+        source.budget.spend(pixels=mask.size)
+        return [(outline + np.floor(points[0]), True) for outline in mask_outlines(source, mask, name)]
+    if kind == "circle":
+        radius = np.hypot(*(points[1] - points[0]))
+        return [(ellipse(*(points[0] - radius), *(points[0] + radius)), True)]
+    if kind == "rectangle" and len(points) == 2:
+        return [(rectangle(*points.ravel()), True)]
+    return [(points, kind not in ("line", "linestrip"))]

@@ -1,0 +1,80 @@
+"""New shapes drawn from a model, and each label's typical one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from shapegram.errors import InputError, LimitError
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.grammar.derivations import derive
+from shapegram.grammar.rules import Grammar
+from shapegram.kernels.outlines import untangle
+from shapegram.models.shape_model import ShapeModel
+from shapegram.shapes.label_model import LabelModel
+
+SIZE = 100.0  # The root mean square distance of a drawn shape's points from its centre.
+MAX_TOTAL_POINTS = 500_000
+TRIES = 6
+CORE_SPREAD = 1.15
+MOST_UNTANGLED_POINTS, MOST_CROSSINGS = 1000, 200
+
+
+def draw_samples(
+    model: ShapeModel, count: int, seed: int = 0, label: str | None = None, *, raw: bool = False
+) -> list[Curve]:
+    """Each label in turn, or the one given. `raw` gives the grammar's exact draws, which may cross themselves."""
+    labels = model.labels if label is None else [model.labels[model.label_index(label)]]
+    rng, curves, points = np.random.default_rng(seed), [], 0
+    sources = [own.grammar if raw else _without_tails(own.grammar) for own in labels[:count]]
+    for index in range(count):
+        turn = index % len(labels)
+        curves.append(_curve(_draw(sources[turn], rng, raw), labels[turn], f"sample-{index + 1}"))
+        points += len(curves[-1].points)
+        if points > MAX_TOTAL_POINTS:
+            raise LimitError(f"the samples pass the limit of {MAX_TOTAL_POINTS:,} points; ask for {index} or fewer")
+    return curves
+
+
+def typical_shapes(model: ShapeModel) -> list[Curve]:
+    """The mean of each label's corresponded outlines, with its landmarks."""
+    return [_curve(label.atlas.typical, label, label.name or "typical", with_landmarks=True) for label in model.labels]
+
+
+def _without_tails(grammar: Grammar) -> Grammar:
+    """Heavy tails are there to forgive damage. Drawn from, they would damage nearly every sample somewhere."""
+    if grammar.tail is None:
+        return grammar
+    rules = grammar.rules._replace(concentration=grammar.rules.concentration / CORE_SPREAD**2)
+    return replace(grammar, tail=None, rules=rules)
+
+
+def _draw(grammar: Grammar, rng: np.random.Generator, raw: bool) -> np.ndarray:
+    """The least tangled of a few draws, untangled."""
+    best = None
+    for _ in range(TRIES):
+        z, _ = derive(grammar, rng)
+        if len(z) < 2 + grammar.closed:
+            continue
+        if raw or len(z) > MOST_UNTANGLED_POINTS:
+            return z
+        ring = np.append(z, z[: int(grammar.closed)])
+        crossings = untangle(ring, MOST_CROSSINGS)
+        if best is None or crossings < best[0]:
+            best = crossings, ring[: len(z)]
+        if not crossings:
+            break
+    if best is None:
+        raise InputError("the grammar's samples are almost all bare lines; make its binary rules more probable")
+    return best[1]
+
+
+def _curve(z: np.ndarray, label: LabelModel, name: str, *, with_landmarks: bool = False) -> Curve:
+    z = (z - z.mean()) * (SIZE / z.std())
+    landmarks = {}
+    if with_landmarks:
+        atlas = label.atlas
+        for mark, positions in atlas.landmark_positions().items():
+            points = np.interp(positions, atlas.positions, z, period=atlas.closed or None)
+            central = points[abs(points - points.mean()).argmin()]
+            landmarks[mark] = central.real, central.imag
+    return Curve(as_pairs(z), label.grammar.closed, name, label.name, landmarks)

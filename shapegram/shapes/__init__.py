@@ -1,0 +1,1 @@
+"""A label's shapes, and which place on one outline is which on another (§2.10)."""

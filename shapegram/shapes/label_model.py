@@ -1,0 +1,119 @@
+"""All that a shape model knows about one label."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Annotated, Any, NotRequired
+
+import numpy as np
+from pydantic import Field, with_config
+from typing_extensions import TypedDict
+
+from shapegram.documents import STRICT, Name, Share, packed, unpacked
+from shapegram.errors import InputError
+from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.geometry.outline import Outline, canonical, sample_places
+from shapegram.geometry.resampling import even_places
+from shapegram.grammar.derivations import derive
+from shapegram.grammar.parser import LONGEST_COMPLETE, NoParse, Parser
+from shapegram.grammar.rules import Grammar
+from shapegram.grammar.views import View, best_score, views_of
+from shapegram.shapes.atlas import MARKED_POINTS, PLAIN_POINTS, Anchors, Atlas
+from shapegram.shapes.registration import Specimen, build_atlas
+
+STAND_IN_SAMPLES = 24
+ANCHORING_EXAMPLES = 16
+MAX_STORED_EXAMPLES = 1000
+
+
+@with_config(STRICT)
+class LabelDocument(TypedDict):
+    name: Name | None
+    examples: NotRequired[dict[str, Any]]
+    landmarks: NotRequired[dict[str, list[Share | None]]]
+    held_out: NotRequired[list[Annotated[float, Field(ge=-1e12, le=1e12)]]]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelModel:
+    grammar: Grammar
+    learned_atlas: Atlas | None = None
+    # Each training curve's `score` under a grammar that was learned without it.
+    held_out: np.ndarray = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def name(self) -> str | None:
+        return self.grammar.labels[0]
+
+    @cached_property
+    def parser(self) -> Parser:
+        return Parser(self.grammar)
+
+    @cached_property
+    def atlas(self) -> Atlas:
+        """Of the training curves or, for a hand-built grammar, of its samples."""
+        if self.learned_atlas:
+            return self.learned_atlas
+        rng = np.random.default_rng(0)
+        drawn = [derive(self.grammar, rng)[0] for _ in range(STAND_IN_SAMPLES)]
+        curves = [Curve(as_pairs(z), self.grammar.closed) for z in drawn if len(z) > 1 + self.grammar.closed]
+        if not curves:
+            raise InputError("the grammar's samples are almost all bare lines; make its binary rules more probable")
+        return build_atlas([Specimen(canonical(curve), {}) for curve in curves], None)[0]
+
+    @cached_property
+    def anchors(self) -> Anchors:
+        atlas, parses = self.atlas, []
+        for example in np.unique(np.linspace(0, len(atlas.outlines) - 1, ANCHORING_EXAMPLES).astype(int)).tolist():
+            places = even_places(min(self.grammar.resolution, LONGEST_COMPLETE), atlas.closed)
+            z = np.interp(places, atlas.places[example], atlas.outlines[example], period=atlas.closed or None)
+            try:
+                parses.append((example, places, self.parser.best(z)[1]))
+            except NoParse:
+                break
+        return Anchors(atlas, len(self.grammar.symbols), parses)
+
+    @cached_property
+    def examples(self) -> np.ndarray:
+        """Corresponded outlines, complex, of shape (examples, PLAIN_POINTS)."""
+        return self.atlas.at(even_places(PLAIN_POINTS, self.grammar.closed))
+
+    @cached_property
+    def landmarks(self) -> dict[str, np.ndarray]:
+        """Each landmark's fractional index into each of `examples`."""
+        steps = PLAIN_POINTS - (not self.grammar.closed)
+        return {name: positions * steps for name, positions in self.atlas.landmark_positions().items()}
+
+    def views(self, outline: Outline) -> list[View]:
+        return views_of(outline, sample_places(outline, self.grammar.resolution, self.grammar.sampling))
+
+    def score(self, outline: Outline) -> tuple[float, bool]:
+        """The log probability of the outline with its best parse, and whether that is of its mirror image."""
+        score, view = best_score(self.parser, self.views(outline))
+        return score, view.mirrored
+
+    def to_document(self) -> LabelDocument:
+        """Everything but the grammar."""
+        document: LabelDocument = {"name": self.name, "held_out": self.held_out.tolist()}
+        if atlas := self.learned_atlas:
+            document["examples"] = packed(atlas.outlines, np.complex64)
+            marks = atlas.landmarks.items()
+            document["landmarks"] = {name: [at if at >= 0 else None for at in row.tolist()] for name, row in marks}
+        return document
+
+    @classmethod
+    def from_document(cls, document: LabelDocument, grammar: Grammar) -> "LabelModel":
+        atlas = _read_atlas(document, grammar.closed) if "examples" in document else None
+        return cls(grammar, atlas, np.array(document.get("held_out", []), float))
+
+
+def _read_atlas(document: LabelDocument, closed: bool) -> Atlas:
+    where = f"grammar.labels[{document['name']!r}]"
+    outlines = unpacked(document["examples"], f"{where}.examples", (None, None), np.complex64).astype(complex)
+    count, points = outlines.shape
+    if not (0 < count <= MAX_STORED_EXAMPLES and 8 <= points <= MARKED_POINTS and outlines.std(axis=1).min() > 1e-3):
+        raise InputError(f"{where}.examples must be outlines of about unit size; export the grammar again")
+    landmarks = {name: np.array(positions, float) for name, positions in document.get("landmarks", {}).items()}
+    for name, positions in landmarks.items():
+        if len(positions) != count or np.isnan(positions).all():
+            raise InputError(f"{where}.landmarks[{name!r}] needs an entry for each example, and one that is not null")
+    return Atlas(outlines, landmarks, closed)

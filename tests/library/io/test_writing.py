@@ -1,0 +1,66 @@
+import csv
+import io
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from shapegram.geometry.curve import Curve
+from shapegram.io.writing import write_classifications, write_curves, write_parses
+from tests.library.io.making import SQUARE, blob, read
+
+CURVES = [
+    Curve(blob() / 3, name='=SUM(A1) <b>&"', label="-ELM, ID=2", landmarks={"@tip": (1.5, 2.0)}, scale=1e-5),
+    Curve(blob(1) * 1e-7, closed=False, name="é\nLM=3", label="'=quoted"),
+    Curve(np.array([*SQUARE, SQUARE[0]]) - 1.0),
+    Curve(blob(2)[:9], name="twin", label="NA"),
+    Curve(blob(3)[:2] + 1e9, closed=False, name="twin", label="NA"),
+]
+PARSES = [
+    {
+        "name": f"ELM {seed}",
+        "label": "elm",
+        "points": blob(seed).tolist(),
+        "landmarks": {"tip": [1.0, 2.0]},
+        "tree": {"symbol": "S", "start": 3, "end": 3, "children": []},
+    }
+    for seed in range(2)
+]
+
+
+def described(curves):
+    return [(c.name, c.label, c.closed, c.scale, c.landmarks, c.points.tolist()) for c in curves]
+
+
+@pytest.mark.parametrize("format", ["csv", "tps", "svg"])
+@pytest.mark.parametrize("curves", [CURVES, *([curve] for curve in CURVES)])
+def test_what_is_written_is_read_back_the_same(format, curves):
+    again, skipped = read(f"a.{format}", write_curves(curves, format))
+    assert described(again) == described(curves)
+    assert not skipped
+
+
+@pytest.mark.parametrize("format", ["csv", "tps"])
+def test_parses_are_read_back_as_their_points_and_landmarks(format):
+    curves, _ = read(f"a.{format}", write_parses(PARSES, format))
+    assert described(curves) == [(p["name"], "elm", True, None, {"tip": (1, 2)}, p["points"]) for p in PARSES]
+
+
+def test_tps_keywords_appear_only_as_keys():
+    """geomorph and Momocs find a specimen's parts by searching every line for these words."""
+    for line in (write_curves(CURVES, "tps") + write_parses(PARSES, "tps")).splitlines():
+        assert not re.search("LM|ID|IMAGE|SCALE|CURVE|POINTS|(?i:lm=)", line[1:])
+    assert write_parses(PARSES, "tps").count("LM=25\r\n1.0 2.0\r\n") == 2
+
+
+def test_names_stay_text_in_a_spreadsheet_and_in_svg():
+    result = {"name": "=1+1", "label": "@elm", "confidence": 0.75, "probabilities": {"@elm": 0.75, "oak": 0.25}}
+    table = write_classifications([result | {"typicality": 0.5, "unusual": False, "mirrored": True}])
+    assert table.splitlines() == [
+        "name,label,confidence,typicality,unusual,mirrored,p_@elm,p_oak",
+        "'=1+1,'@elm,0.75,0.5,FALSE,TRUE,0.75,0.25",
+    ]
+    for row in csv.DictReader(io.StringIO(write_curves(CURVES, "csv"))):
+        assert not any(row[column].startswith(("=", "-", "@")) for column in ("name", "label", "landmark"))
+    assert CURVES[0].name in ElementTree.fromstring(write_curves(CURVES, "svg")).itertext()
