@@ -2,10 +2,10 @@
 
 import functools
 import threading
-from collections import OrderedDict
-from typing import Any
+from typing import Any, NamedTuple
 
 import orjson
+from cachetools import LRUCache
 from sqlalchemy import Engine
 
 from shapegram.app.encoding import dumps
@@ -30,13 +30,18 @@ def to_store(model: Model, name: str | None) -> grammars.NewGrammar:
     return grammars.NewGrammar(owned.new_id("grammar"), _about(model, name), dumps(model.to_document()))
 
 
+class _Loaded(NamedTuple):
+    model: Model
+    size: int
+
+
 class Catalogue:
     """Keeps the models last used, up to `capacity` bytes of their documents. Grammars never change."""
 
     def __init__(self, engine: Engine, capacity: int) -> None:
         self._engine = engine
-        self._capacity = capacity
-        self._loaded: OrderedDict[str, tuple[Model, int]] = OrderedDict()
+        # A model that is larger than the whole cache is still kept, alone.
+        self._loaded: LRUCache[str, _Loaded] = LRUCache(capacity, lambda loaded: min(loaded.size, capacity))
         self._guard = threading.Lock()
         self._loading = threading.Lock()
 
@@ -68,18 +73,13 @@ class Catalogue:
 
     def _recall(self, id: str) -> Model | None:
         with self._guard:
-            if id not in self._loaded:
-                return None
-            self._loaded.move_to_end(id)
-            return self._loaded[id][0]
+            return self._loaded[id].model if id in self._loaded else None
 
     def _load(self, id: str) -> Model:
         document = self._read(id)
         model = load_model(orjson.loads(document))
         with self._guard:
-            self._loaded[id] = model, max(len(document), LEAST_CHARGE)
-            while len(self._loaded) > 1 and sum(size for _, size in self._loaded.values()) > self._capacity:
-                self._loaded.popitem(last=False)
+            self._loaded[id] = _Loaded(model, max(len(document), LEAST_CHARGE))
         return model
 
 

@@ -22,7 +22,7 @@ from benchmarks.classification_peers import fourier_svm, shape_contexts
 from shapegram.classification.augmentation import traced
 from shapegram.classification.verdicts import classify
 from shapegram.geometry.curve import as_pairs
-from shapegram.geometry.resampling import resample
+from shapegram.kernels.rings import resample
 from shapegram.models.training import train
 from shapegram.models.warm_up import warm_up
 

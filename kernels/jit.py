@@ -1,7 +1,6 @@
 """How every kernel is compiled and cached."""
 
 import hashlib
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -21,18 +20,27 @@ def _cache_folder() -> str:
     return str(user_cache_path("shapegram") / hashlib.sha256(sources).hexdigest()[:16])
 
 
-# numba reloads its configuration from the environment, so both must agree.
-numba.config.CACHE_DIR = os.environ.setdefault("NUMBA_CACHE_DIR", _cache_folder())
+_CACHE_FOLDER = _cache_folder()
+
+
+def _cached(function: Function, *, nogil: bool) -> Function:
+    # numba fixes a function's cache folder when it is decorated, so other libraries' functions keep their own.
+    configured = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = configured or _CACHE_FOLDER
+    try:
+        return cast(Function, numba.njit(function, nogil=nogil, cache=True, fastmath=SAFE_MATH, error_model="numpy"))
+    finally:
+        numba.config.CACHE_DIR = configured
 
 
 def kernel(function: Function) -> Function:
     """Compile on first use, cache on disk, and release the GIL while running."""
-    return cast(Function, numba.njit(function, nogil=True, cache=True, fastmath=SAFE_MATH, error_model="numpy"))
+    return _cached(function, nogil=True)
 
 
 def brief_kernel(function: Function) -> Function:
     """A kernel that takes microseconds, and so keeps the GIL: handing it over would cost more than the work."""
-    return cast(Function, numba.njit(function, cache=True, fastmath=SAFE_MATH, error_model="numpy"))
+    return _cached(function, nogil=False)
 
 
 def inlined(function: Function) -> Function:

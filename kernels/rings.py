@@ -1,4 +1,4 @@
-"""Closed contours of evenly spaced points, and their triangles."""
+"""Polygons as evenly spaced points, and the triangles of a closed ring of them."""
 
 import numpy as np
 
@@ -7,13 +7,17 @@ from shapegram.kernels.jit import kernel
 TINY = 1e-30
 
 
+def resample(z: np.ndarray, count: int, closed: bool, *, standardised: bool = False) -> np.ndarray:
+    """A polygon as `count` points even in arc length, from its first on. `standardised` centres and scales them."""
+    if len(z) < 2 or count < 2:
+        raise ValueError(f"resampling needs two points, not {min(len(z), count)}")
+    even = np.empty(count, np.complex128)
+    _resample(np.ascontiguousarray(z, np.complex128), np.empty(len(z) - (not closed)), standardised, even)
+    return even
+
+
 def even_ring(z: np.ndarray, count: int) -> np.ndarray:
-    """A closed polygon as `count` points even in arc length from its first on, centred and of unit size."""
-    if len(z) < 2:
-        raise ValueError(f"a ring needs two points, not {len(z)}")
-    ring = np.empty(count, np.complex128)
-    _even_ring(np.ascontiguousarray(z, np.complex128), np.empty(len(z)), ring)
-    return ring
+    return resample(z, count, True, standardised=True)
 
 
 def ring_triangles(ring: np.ndarray, reaches: np.ndarray) -> np.ndarray:
@@ -27,25 +31,29 @@ def ring_triangles(ring: np.ndarray, reaches: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _even_ring(z: np.ndarray, sides: np.ndarray, ring: np.ndarray) -> None:
+def _resample(z: np.ndarray, sides: np.ndarray, standardised: bool, even: np.ndarray) -> None:
+    """`sides` is scratch, with room for one length a side."""
     n, length = len(z), 0.0
-    for i in range(n):
+    for i in range(len(sides)):
         side = z[i + 1 - n] - z[i]
         sides[i] = np.sqrt(side.real**2 + side.imag**2) + TINY
         length += sides[i]
+    spacing = length / (len(even) - (n - len(sides)))
     vertex, passed, centre, square = 0, 0.0, 0j, TINY
-    for k in range(len(ring)):
-        along = k * (length / len(ring))
-        while vertex < n - 1 and passed + sides[vertex] < along:
+    for k in range(len(even)):
+        along = k * spacing
+        while vertex < len(sides) - 1 and passed + sides[vertex] < along:
             passed += sides[vertex]
             vertex += 1
-        ring[k] = z[vertex] + (z[vertex + 1 - n] - z[vertex]) * ((along - passed) / sides[vertex])
-        centre += ring[k] * (1 / len(ring))
-    for k in range(len(ring)):
-        ring[k] -= centre
-        square += ring[k].real ** 2 + ring[k].imag ** 2
-    for k in range(len(ring)):
-        ring[k] *= np.sqrt(len(ring) / square)
+        even[k] = z[vertex] + (z[vertex + 1 - n] - z[vertex]) * ((along - passed) / sides[vertex])
+        centre += even[k] * (1 / len(even))
+    if not standardised:
+        return
+    for k in range(len(even)):
+        even[k] -= centre
+        square += even[k].real ** 2 + even[k].imag ** 2
+    for k in range(len(even)):
+        even[k] *= np.sqrt(len(even) / square)
 
 
 @kernel

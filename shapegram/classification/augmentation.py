@@ -7,7 +7,7 @@ from shapegram.classification.training_set import TrainingSet
 from shapegram.geometry.curve import as_pairs
 from shapegram.geometry.outline import Outline
 from shapegram.geometry.polygons import filled
-from shapegram.geometry.resampling import resample
+from shapegram.kernels.rings import resample
 
 VERTICES = (40, 200)
 PIXELS = (70, 300)

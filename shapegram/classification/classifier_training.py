@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from scipy.special import softmax
 
 from shapegram.classification.classifier import Classifier
 from shapegram.classification.curve_features import (
@@ -15,13 +16,7 @@ from shapegram.classification.curve_features import (
     ring_of,
 )
 from shapegram.classification.heads import Mirror, choose_settings, fit_heads
-from shapegram.classification.probabilities import (
-    VoteWeights,
-    contenders,
-    fit_vote_weights,
-    grammar_evidence,
-    log_probabilities,
-)
+from shapegram.classification.probabilities import VoteWeights, contenders, fit_vote_weights, grammar_evidence
 from shapegram.classification.report import HeldOut, cross_validation, suspects
 from shapegram.classification.training_set import TrainingSet, for_each, ranks_within
 from shapegram.classification.typicality import fit_typicality, share_above
@@ -58,7 +53,7 @@ def fit_classifier(
     weights = fit_vote_weights(evidence, truth[testable])
 
     typicality = np.array([share_above(value, typicality_model.reference) for value in strangeness])
-    held_out = HeldOut(testable, np.exp(log_probabilities(evidence @ weights)), typicality)
+    held_out = HeldOut(testable, softmax(evidence @ weights, axis=1), typicality)
     by_features = (scores.argmax(axis=1) == truth)[testable]
     by_grammar = _named_by_grammars(examples, labels, own, portion(progress, 0.8, 1))
     classifier = Classifier(handed, VoteWeights(*weights.tolist()), codebook, scaling, heads, typicality_model)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import log_softmax
 
 MAX_CONTENDERS = 3
 DOUBT = 0.35  # A label that scores this much less than the best is a hundred times less likely, and is not parsed.
@@ -36,11 +37,6 @@ def grammar_evidence(label_count: int, labels: np.ndarray, log_likelihoods: Sequ
     return evidence
 
 
-def log_probabilities(logits: np.ndarray) -> np.ndarray:
-    shifted = logits - logits.max(axis=-1, keepdims=True)
-    return shifted - np.log(np.exp(shifted).sum(axis=-1, keepdims=True))
-
-
 def fit_vote_weights(evidence: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """The most probable weight of each kind of held-out evidence, (curves, labels, kinds), with the features first."""
     from scipy.optimize import minimize
@@ -50,7 +46,7 @@ def fit_vote_weights(evidence: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
     def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
         weights, straying = np.exp(logs), (logs - usual) / spreads
-        logged = log_probabilities(evidence @ weights)
+        logged = log_softmax(evidence @ weights, axis=1)
         slope = np.exp(logged).ravel() @ evidence.reshape(-1, kinds) - own.sum(axis=0)
         return straying @ straying / 2 - logged[range(len(truth)), truth].sum(), straying / spreads + slope * weights
 
@@ -59,4 +55,4 @@ def fit_vote_weights(evidence: np.ndarray, truth: np.ndarray) -> np.ndarray:
 
 def losses(scores: np.ndarray, truth: np.ndarray) -> np.ndarray:
     """Each curve's log loss under held-out scores, once they are calibrated."""
-    return -log_probabilities(scores * fit_vote_weights(scores[..., None], truth))[range(len(truth)), truth]
+    return -log_softmax(scores * fit_vote_weights(scores[..., None], truth), axis=1)[range(len(truth)), truth]

@@ -14,39 +14,41 @@ class RidgeFit(NamedTuple):
     held_out: np.ndarray  # (groups, rows of a group, outputs)
 
 
-def fit_ridge(features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None]) -> RidgeFit:
+def fit_ridge(
+    features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None], *, intercept: bool = True
+) -> RidgeFit:
     """Fit (groups, rows, features) to (groups, rows, outputs). A group, a curve with its copies, is left out whole.
 
     With H the hat matrix, a group's held-out residual is its own block of (I − H)⁻¹ times its residual.
     The system solved is the smaller one, so the cost is linear in the rows once they outnumber the features.
-    `tick` is called between the long steps.
+    `tick` is called between the long steps. Without an `intercept`, the weights' last row is zero.
     """
     solve = _by_rows if len(features) * features.shape[1] <= features.shape[2] else _by_features
-    weights, residuals, blocks = solve(features, np.asarray(targets, np.float32), penalty, tick)
+    weights, residuals, blocks = solve(features, np.asarray(targets, np.float32), penalty, intercept, tick)
     return RidgeFit(weights, targets - np.linalg.solve(blocks, residuals))
 
 
 def _by_rows(
-    features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None]
+    features: np.ndarray, targets: np.ndarray, penalty: float, intercept: bool, tick: Callable[[], None]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows = _with_ones(features)
+    rows = _with_intercept(features, intercept)
     root = _inverse_root(blas.ssyrk(1, rows.T, trans=1), penalty, tick)
     dual = root @ (root.T @ _rows(targets))
     return rows.T @ dual, dual.reshape(targets.shape), _group_products(root, features.shape[1])
 
 
 def _by_features(
-    features: np.ndarray, targets: np.ndarray, penalty: float, tick: Callable[[], None]
+    features: np.ndarray, targets: np.ndarray, penalty: float, intercept: bool, tick: Callable[[], None]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     size, width = features.shape[1], features.shape[2] + 1
     scatter, cross = np.zeros((width, width), np.float32, "F"), np.zeros((width, targets.shape[2]), np.float32)
-    for chunk, rows in _chunks(features, tick):
+    for chunk, rows in _chunks(features, intercept, tick):
         scatter = blas.ssyrk(1, rows.T, 1, scatter, overwrite_c=True)
         cross += rows.T @ _rows(targets[chunk])
     root = _inverse_root(scatter, penalty, tick)
     weights = root @ (root.T @ cross)
     residuals, blocks = [], []
-    for chunk, rows in _chunks(features, tick):
+    for chunk, rows in _chunks(features, intercept, tick):
         residuals.append(targets[chunk] - (rows @ weights).reshape(targets[chunk].shape))
         blocks.append(np.eye(size, dtype=np.float32) - _group_products(blas.strmm(1, root, rows.T, trans_a=1).T, size))
     return weights, np.concatenate(residuals), np.concatenate(blocks)
@@ -64,17 +66,17 @@ def _inverse_root(upper: np.ndarray, penalty: float, tick: Callable[[], None]) -
     return lapack.strtri(factor, overwrite_c=True)[0]
 
 
-def _chunks(features: np.ndarray, tick: Callable[[], None]) -> Iterator[tuple[slice, np.ndarray]]:
+def _chunks(features: np.ndarray, intercept: bool, tick: Callable[[], None]) -> Iterator[tuple[slice, np.ndarray]]:
     groups = CHUNK_ROWS // features.shape[1]
     for start in range(0, len(features), groups):
         tick()
-        yield slice(start, start + groups), _with_ones(features[start : start + groups])
+        yield slice(start, start + groups), _with_intercept(features[start : start + groups], intercept)
 
 
-def _with_ones(features: np.ndarray) -> np.ndarray:
-    """Centred features need the intercept too. Without it the other rows would add up to the one that is left out."""
+def _with_intercept(features: np.ndarray, intercept: bool) -> np.ndarray:
+    """The rows, with a last column of ones if there is an intercept, and else of zeros."""
     rows = _rows(features)
-    return np.hstack([rows, np.ones((len(rows), 1), np.float32)])
+    return np.hstack([rows, np.full((len(rows), 1), intercept, np.float32)])
 
 
 def _rows(grouped: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapegram.arrays import even_indices
 from shapegram.classification.curve_features import SCALES, WORDS
 from shapegram.classification.training_set import TrainingSet
 
@@ -94,7 +95,7 @@ def _nearest_others(signatures: np.ndarray, truth: np.ndarray) -> tuple[np.ndarr
     kept, distances = [], np.zeros(len(truth))
     for label in range(truth.max() + 1):
         members = np.flatnonzero(truth == label)
-        chosen = np.unique(np.linspace(0, len(members) - 1, KEPT_PER_LABEL).round().astype(int))
+        chosen = even_indices(len(members), KEPT_PER_LABEL)
         table = _distances(signatures[members], signatures[members[chosen]])
         table[chosen, range(len(chosen))] = np.inf
         kept.append(members[chosen])

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from scipy.special import softmax
 
 from shapegram.classification.classifier import Classifier
 from shapegram.classification.curve_features import ring_of
-from shapegram.classification.probabilities import contenders, grammar_evidence, log_probabilities
+from shapegram.classification.probabilities import contenders, grammar_evidence
 from shapegram.classification.typicality import UNUSUAL, likelihood_typicality
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.outline import Outline, canonical
@@ -98,7 +99,7 @@ def _verdict(model: "ShapeModel", outline: Outline) -> Verdict:
         )
     else:
         typicality = likelihood_typicality(log_likelihood, _usual_likelihoods(model.labels[best]))
-    return Verdict(np.exp(log_probabilities(trial.logits)), typicality, mirrored)
+    return Verdict(softmax(trial.logits), typicality, mirrored)
 
 
 def _score(label: LabelModel, outline: Outline) -> tuple[float, bool]:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from shapegram.geometry.curve import Curve, as_pairs
-from shapegram.geometry.resampling import resample
+from shapegram.kernels.rings import resample
 
 SIDE_POINTS = 120
 LENGTH = 200  # Of a typical leaf, in the units of the coordinates.

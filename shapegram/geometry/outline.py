@@ -9,6 +9,7 @@ from shapegram.errors import LimitError
 from shapegram.geometry.curve import Curve
 from shapegram.geometry.resampling import even_places
 from shapegram.kernels.outlines import best_subset, canonical_order
+from shapegram.kernels.rings import resample
 
 Sampling = Literal["even", "optimal", "vertices"]
 
@@ -41,7 +42,7 @@ class Outline:
         return np.interp(places % 1 if self.closed else places, self.along, self.ring)
 
     def resampled(self, count: int) -> np.ndarray:
-        return np.interp(even_places(count, self.closed), self.along, self.ring)
+        return resample(self.z, count, self.closed)
 
     def original(self, places: np.ndarray) -> np.ndarray:
         """The points at these places, in the curve's own coordinates."""

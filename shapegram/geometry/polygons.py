@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from shapegram.arrays import thinned
 from shapegram.errors import LimitError
 from shapegram.geometry.curve import as_pairs
 
@@ -65,7 +66,7 @@ def holes_among(parts: Sequence[tuple[np.ndarray, bool]]) -> set[int]:
     for (index, ring), box in zip(rings.items(), boxes.T, strict=True):
         around = np.flatnonzero((boxes <= box[:, None]).all(axis=0) & (boxes < box[:, None]).any(axis=0))
         # A hole may touch its outline, so several of its points vote.
-        probes = ring[:: -(-len(ring) // 7)]
+        probes = thinned(ring, 7)
         # Only concentric rings lie in very many boxes, and then the boxes tell the truth.
         depth = len(around) if len(around) > 32 else sum(_inside(probes, outlines[i]).mean() > 0.5 for i in around)
         if depth % 2:

@@ -1,4 +1,4 @@
-"""Points along a polygon, evenly spaced or at chosen places. A *place* is a share of its length, from 0 to 1."""
+"""Places along a polygon. A *place* is a share of its length, from 0 to 1."""
 
 import numpy as np
 
@@ -11,11 +11,6 @@ def arc_lengths(z: np.ndarray, closed: bool) -> np.ndarray:
     """The place of each vertex and, if closed, of the first once more."""
     along = np.cumsum(abs(np.diff(z, prepend=z[0], append=z[:1] if closed else z[:0])))
     return along / along[-1]
-
-
-def resample(z: np.ndarray, count: int, closed: bool) -> np.ndarray:
-    """Points even in arc length, from the first on."""
-    return np.interp(even_places(count, closed), arc_lengths(z, closed), np.append(z, z[0]) if closed else z)
 
 
 def points_at(z: np.ndarray, places: np.ndarray, closed: bool) -> np.ndarray:

@@ -5,6 +5,7 @@ import cv2
 import numpy as np
 from scipy import ndimage
 
+from shapegram.arrays import thinned
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import MAX_POINTS
 from shapegram.geometry.polygons import area
@@ -44,7 +45,7 @@ def outlines(source: Source, inside: np.ndarray, field: np.ndarray | None, name:
         window = np.s_[corner[1] : top + height + 1, corner[0] : left + width + 1]
         own = regions[window] == region
         points = _outline(own, None if field is None else field[window]) + corner
-        traced.append(points[:: -(-len(points) // MAX_POINTS)])
+        traced.append(thinned(points, MAX_POINTS))
         if (own_holes := own & holes[window]).any():
             hole_count += cv2.connectedComponents(own_holes.view(np.uint8), connectivity=4)[0] - 1
     source.skip_holes(name, hole_count)

@@ -5,8 +5,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from shapegram.geometry.resampling import arc_lengths, resample
+from shapegram.geometry.procrustes import preshapes
+from shapegram.geometry.resampling import arc_lengths
 from shapegram.geometry.triangles import log_jacobian, shape_of
+from shapegram.kernels.rings import resample
 from shapegram.learning.decompositions import Cut, Decomposition, on_first_lap
 
 DENSE = 256
@@ -48,8 +50,7 @@ def optimal_decomposition(corresponded: np.ndarray, closed: bool) -> Decompositi
     slivers, so here the Jacobian brings every tree to one measure.
     """
     count, points = corresponded.shape
-    z = corresponded - corresponded.mean(axis=1, keepdims=True)
-    z = z / np.linalg.norm(z, axis=1, keepdims=True)
+    z = preshapes(corresponded)
 
     def cost(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
         p, q, r = (z[:, index % points] for index in (a, b, c))

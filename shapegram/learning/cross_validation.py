@@ -8,6 +8,7 @@ from collections.abc import Callable, Container
 
 import numpy as np
 
+from shapegram.arrays import thinned
 from shapegram.grammar.parser import Parser
 from shapegram.grammar.rules import Derivation, Grammar
 from shapegram.grammar.views import BestParse, View, best_parses
@@ -38,7 +39,7 @@ def cross_validate(
 
     # The folds are taught only each curve's best view, which halves their work.
     found = parsed(grammar, curves, 0)
-    taught = [best.view for best in found][:: -(-len(curves) * (FOLDS - 1) // (FOLDS * MOST_TAUGHT))]
+    taught = thinned([best.view for best in found], MOST_TAUGHT * FOLDS / (FOLDS - 1))
     folds = min(FOLDS, count)
     for fold in range(folds if folds > 1 else 0):
         # Runs of curves, as files tend to list like specimens together.

@@ -8,7 +8,7 @@ import numpy as np
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import Curve
 from shapegram.geometry.outline import sample_places
-from shapegram.geometry.procrustes import preshapes
+from shapegram.geometry.procrustes import aligned
 from shapegram.geometry.resampling import even_places
 from shapegram.geometry.triangles import midpoint_of, shape_of
 from shapegram.grammar import midpoints
@@ -132,8 +132,7 @@ def _clusters(atlas: Atlas, count: int) -> list[np.ndarray]:
         return [np.arange(len(atlas.outlines))]
     from scipy.cluster.hierarchy import fcluster, ward
 
-    shapes = preshapes(atlas.outlines)
-    shapes = shapes * np.exp(-1j * np.angle(shapes @ atlas.typical.conj()))[:, None]
+    shapes = aligned(atlas.outlines, atlas.typical)
     group = fcluster(ward(shapes.view(float)), count, "maxclust")
     return [np.flatnonzero(group == number) for number in np.unique(group)]
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from shapegram.arrays import thinned
 from shapegram.geometry.triangles import midpoint_of, shape_of
 from shapegram.grammar.document import MAX_CONCENTRATION
 from shapegram.grammar.parser import Parser
@@ -21,7 +22,7 @@ def with_parzen_midpoints(grammar: Grammar, curves: Sequence[list[View]]) -> Gra
     """Each rule keeps its own midpoint as one window among those of the curves' best parses."""
     parser, seen, shapes = Parser(grammar), [np.arange(len(grammar.modes))], [grammar.modes]
     is_part = ~grammar.lengthens[grammar.rules.parent]
-    for _, view, (_, nodes), _ in best_parses(parser, curves[:: -(-len(curves) // MOST_WINDOWS)]):
+    for _, view, (_, nodes), _ in best_parses(parser, thinned(list(curves), MOST_WINDOWS)):
         nodes = nodes[(nodes[:, RULE] != NONE) & is_part[nodes[:, RULE]]]
         seen.append(nodes[:, RULE])
         shapes.append(shape_of(*view.z[nodes[:, START:].T % len(view.z)]))

@@ -6,6 +6,7 @@ import numpy as np
 
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.geometry.procrustes import standardised
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.rules import Grammar
 from shapegram.kernels.outlines import untangle
@@ -69,7 +70,7 @@ def _draw(grammar: Grammar, rng: np.random.Generator, raw: bool) -> np.ndarray:
 
 
 def _curve(z: np.ndarray, label: LabelModel, name: str, *, with_landmarks: bool = False) -> Curve:
-    z = (z - z.mean()) * (SIZE / z.std())
+    z = SIZE * standardised(z)
     landmarks = {}
     if with_landmarks:
         atlas = label.atlas

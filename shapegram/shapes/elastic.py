@@ -1,13 +1,13 @@
 """Elastic matching of an outline to a reference. Places are shares of length; on a closed curve they rise past 1."""
 
-import cmath
 from typing import NamedTuple
 
 import numpy as np
 
-from shapegram.geometry.procrustes import preshapes
-from shapegram.geometry.resampling import even_places, resample
+from shapegram.geometry.procrustes import preshapes, rotation
+from shapegram.geometry.resampling import even_places
 from shapegram.grammar.views import View
+from shapegram.kernels.rings import resample
 from shapegram.kernels.warping import FEATURES, FINENESS, LONGEST_STEP, describe, make_rising, map_places, warp
 
 RUN_UP = 1 / 8  # A closed curve is matched for this much more than a lap at each end, so that no start is fixed.
@@ -34,7 +34,7 @@ class Reference:
 
     def match(self, view: View, guess: np.ndarray, slack: float) -> Match:
         """The best match within `slack` of a guess at each of the reference's places."""
-        turn = cmath.rect(1, cmath.phase(np.vdot(view.at(guess), self.z)))
+        turn = rotation(view.at(guess), self.z)
         features, found = _features(view.at(self._fine) * turn, self.closed), np.empty((2, len(self.places)))
         cost = warp(self._features, features, guess, max(round(slack * self._steps), LONGEST_STEP), found)
         return Match(cost, *found)

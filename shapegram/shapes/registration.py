@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapegram.arrays import thinned
 from shapegram.geometry.outline import Outline
 from shapegram.geometry.procrustes import mean_shape, preshapes, procrustes_distances
 from shapegram.geometry.resampling import arc_lengths, even_places
@@ -154,7 +155,7 @@ def atlas_and_mirror(specimens: Sequence[Specimen], mirror: str) -> tuple[Atlas,
 def _handedness(atlas: Atlas, examples: list[Placed]) -> float:
     """How many times worse a typical example matches the mean shape when it is flipped."""
     mean, ratios = Reference(atlas.typical, MATCHED_POINTS, atlas.closed), []
-    for _, used, _ in examples[:: -(-len(examples) // MOST_COMPARED)]:
+    for _, used, _ in thinned(examples, MOST_COMPARED):
         costs = [np.inf, np.inf]
         for view in views_of(used.outline, mean.places):
             flipped = view.mirrored != used.mirrored

@@ -1,17 +1,20 @@
 import numpy as np
 import pytest
 
-from shapegram.geometry.resampling import resample
 from shapegram.geometry.triangles import shape_of
-from shapegram.kernels.rings import even_ring, ring_triangles
+from shapegram.kernels.rings import even_ring, resample, ring_triangles
 
 POLYGON = np.random.default_rng(0).normal(size=(30, 2)) @ [1, 1j]
 
 
 @pytest.mark.parametrize("z", [POLYGON, np.repeat(POLYGON, 2), POLYGON[:2]])
-def test_a_ring_is_the_polygon_resampled_centred_and_scaled(z):
-    expected = resample(z, 50, True)
-    assert even_ring(z, 50) == pytest.approx((expected - expected.mean()) / expected.std())
+@pytest.mark.parametrize("closed", [True, False])
+def test_resampling_interpolates_at_even_lengths(z, closed):
+    path = np.append(z, z[0]) if closed else z
+    along = np.r_[0, np.cumsum(abs(np.diff(path)))]
+    expected = np.interp(np.linspace(0, along[-1], 50, endpoint=not closed), along, path)
+    assert resample(z, 50, closed) == pytest.approx(expected)
+    assert resample(z, 50, closed, standardised=True) == pytest.approx((expected - expected.mean()) / expected.std())
 
 
 def test_triangles_have_the_shapes_that_the_grammars_see():

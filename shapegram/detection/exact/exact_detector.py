@@ -23,7 +23,8 @@ from shapegram.detection.options import DetectOptions
 from shapegram.detection.outlines.old_outlines import prediction_of, sizes_sought
 from shapegram.detection.photo import Photo
 from shapegram.errors import LimitError
-from shapegram.geometry.resampling import resample
+from shapegram.geometry.procrustes import standardised
+from shapegram.kernels.rings import resample
 from shapegram.models.shape_model import ShapeModel
 from shapegram.results import Prediction, Tree
 from shapegram.shapes.label_model import LabelModel
@@ -115,7 +116,7 @@ def _landmarks(label: LabelModel, found: PlaneParse, outline: np.ndarray) -> dic
     step = found.path[found.tree["children"][0]["end"]] - found.path[0]
     even = resample(outline, len(typical), label.grammar.closed)
     turn = np.exp(1j * np.angle(step / found.template.axis))
-    posed = even.mean() + (typical - typical.mean()) * turn * even.std() / typical.std()
+    posed = even.mean() + standardised(typical) * turn * even.std()
     places = {
         name: np.interp(at, label.atlas.positions, posed) for name, at in label.atlas.landmark_positions().items()
     }

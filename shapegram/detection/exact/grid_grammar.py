@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shapegram.geometry.polygons import longer_side
 from shapegram.grammar.rules import Grammar
 from shapegram.grammar.yields import Yields, distance_from_chord
 
@@ -83,7 +84,7 @@ def _unfolded(grammar: Grammar, yields: Yields, start: int, segments: int) -> Gr
         return len(parts) - 1
 
     sides = (grammar.starts.left[start], grammar.starts.right[start])[: 1 + grammar.closed]
-    parts[0].sides = tuple(add(side, 1 / box_side(outline), 1) for side in sides)
+    parts[0].sides = tuple(add(side, 1 / float(longer_side(outline)), 1) for side in sides)
     spent, rule_count = float(len(sides)), 0
     while waiting and round(spent) < segments and rule_count < RULES_PER_SEGMENT * segments:
         _, index, symbol, chord, chance = heapq.heappop(waiting)
@@ -100,11 +101,6 @@ def _unfolded(grammar: Grammar, yields: Yields, start: int, segments: int) -> Gr
             part.splits.append(Split(*children[left, right], -np.log(share), m, STIFFENING * rules.concentration[rule]))
         spent, rule_count = spent + chance, rule_count + len(chosen)
     return GridGrammar(_children_first(parts), complex(axis), outline)
-
-
-def box_side(z: np.ndarray) -> float:
-    """The longer side of the points' box."""
-    return float(max(np.ptp(z.real), np.ptp(z.imag)))
 
 
 def _children_first(parts: list[Part]) -> list[Part]:

@@ -8,10 +8,11 @@ import numpy as np
 
 from shapegram.detection.exact.bernoulli import STEP, Edges, near, pixel_costs, segment_sums, to_pixels
 from shapegram.detection.exact.filtration import Step, lightest_derivation
-from shapegram.detection.exact.grid_grammar import GridGrammar, box_side
+from shapegram.detection.exact.grid_grammar import GridGrammar
 from shapegram.detection.exact.local_inference import constrained_segments, interpret
 from shapegram.detection.exact.plane_parsing import Grid, Plane, coarsened_grids, plane_levels
 from shapegram.geometry.curve import as_pairs
+from shapegram.geometry.polygons import longer_side
 from shapegram.results import Tree
 
 
@@ -25,7 +26,7 @@ class PoseRange:
 
     def cost(self, template: GridGrammar, steps: np.ndarray) -> np.ndarray:
         """Nothing for a step between the starting form's points that rounds from an allowed pose, else infinity."""
-        length, scale = abs(steps), box_side(template.outline)
+        length, scale = abs(steps), float(longer_side(template.outline))
         sized = (length > 0) & (scale * (length + 0.5) >= self.min_size) & (scale * (length - 0.5) <= self.max_size)
         upright = (abs(np.angle(steps / template.axis)) - self.max_rotation) * length <= 1
         return np.where(sized & upright, 0, np.inf)

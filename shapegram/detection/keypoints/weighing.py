@@ -10,6 +10,8 @@ import numpy as np
 from scipy.optimize import minimize, nnls
 from scipy.special import expit
 
+from shapegram.classification.ridge import fit_ridge
+
 RIDGE = 0.01  # On the words' weights, as a share of the histograms' total variance.
 # Deviations above the negatives. Examples that are clearer still must not drag the threshold up after them.
 CLEAR = 8.0
@@ -53,15 +55,12 @@ def _balanced(share: np.ndarray, count: int) -> np.ndarray:
 
 
 def _ridge(features: np.ndarray, present: np.ndarray, mass: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-    """Weights, an offset, and each row's leave-one-out prediction."""
-    mean = mass @ features
-    centred, target = features - mean, present - 0.5
-    scaled = centred * np.sqrt(mass)[:, None]
-    gram = scaled @ scaled.T
-    inverse = np.linalg.inv(gram + (RIDGE * np.trace(gram) + 1e-9) * np.eye(len(gram)))
-    dual = inverse @ (np.sqrt(mass) * target)
-    weights = dual @ scaled
-    return weights, -mean @ weights, target - dual / (np.diag(inverse) * np.sqrt(mass))
+    """Ridge regression of `present`, with rows weighted by `mass`: weights, an offset, and held-out predictions."""
+    mean, root = mass @ features, np.sqrt(mass)[:, None, None]
+    rows, targets = (features - mean)[:, None] * root, (present - 0.5)[:, None, None] * root
+    fit = fit_ridge(rows, targets, RIDGE * float((rows**2).sum()) + 1e-9, lambda: None, intercept=False)
+    weights = fit.weights[:-1, 0]
+    return weights, -mean @ weights, (fit.held_out / root).ravel()
 
 
 def _blend(evidence: np.ndarray, present: np.ndarray, mass: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ from shapegram.detection.outlines.colours import figure_leaning
 from shapegram.detection.outlines.pyramid import EdgeMap
 from shapegram.detection.outlines.templates import POINTS, Template
 from shapegram.geometry.polygons import radius_of
+from shapegram.geometry.procrustes import similarity
 from shapegram.geometry.resampling import points_at
 from shapegram.kernels.candidates import Field, best_parse
 
@@ -43,12 +44,6 @@ def _step(edge_map: EdgeMap, z: np.ndarray, radius: float) -> np.ndarray:
 
 def _carried(template: Template, rest: np.ndarray, joints: np.ndarray) -> np.ndarray:
     """The whole template, moved so that its joints go from `rest` to `joints`."""
-    turn = _similarity(rest, joints)
+    turn = similarity(rest, joints)
     period = POINTS if template.closed else None
     return turn * template.z + np.interp(np.arange(POINTS), template.joints, joints - turn * rest, period=period)
-
-
-def _similarity(source: np.ndarray, target: np.ndarray) -> complex:
-    """The turn and scale that best take one set of points to another."""
-    source = source - source.mean()
-    return complex(np.vdot(source, target) / np.vdot(source, source))

@@ -8,7 +8,7 @@ from shapegram.detection.outlines.colours import histogram
 from shapegram.detection.outlines.pyramid import EdgeMap, Pyramid
 from shapegram.detection.outlines.templates import POINTS, Template
 from shapegram.geometry.polygons import tangents
-from shapegram.geometry.resampling import resample
+from shapegram.kernels.rings import resample
 from shapegram.kernels.segmentation import cheapest_cut
 from shapegram.kernels.warping import FINENESS, warp
 

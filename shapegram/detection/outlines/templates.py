@@ -7,10 +7,12 @@ from functools import cached_property
 import numpy as np
 
 from shapegram.geometry.polygons import tangents
-from shapegram.geometry.resampling import arc_lengths, even_places, points_at, resample
+from shapegram.geometry.procrustes import standardised
+from shapegram.geometry.resampling import arc_lengths, even_places, points_at
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.rules import END, MIDDLE, NONE, RULE, START, Derivation, Grammar
 from shapegram.kernels.candidates import Skeleton
+from shapegram.kernels.rings import resample
 from shapegram.models.shape_model import ShapeModel
 from shapegram.shapes.label_model import LabelModel
 
@@ -106,8 +108,7 @@ def _slack(z: np.ndarray, examples: np.ndarray) -> float:
 
 def _evened(corners: np.ndarray, closed: bool) -> tuple[np.ndarray, np.ndarray]:
     """A polygon as a template's points, and the place of each corner among them."""
-    z = resample(corners, POINTS, closed)
-    return (z - z.mean()) / z.std(), arc_lengths(corners, closed) * (POINTS - (not closed))
+    return standardised(resample(corners, POINTS, closed)), arc_lengths(corners, closed) * (POINTS - (not closed))
 
 
 def _neighbourhoods(examples: np.ndarray, count: int) -> list[np.ndarray]:

@@ -7,19 +7,18 @@ lengthen it where it fits badly. A new form is a whole stretch of a training cur
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 
 import numpy as np
 
+from shapegram.arrays import thinned
 from shapegram.geometry.triangles import midpoint_of, shape_of
 from shapegram.grammar.midpoints import log_density
-from shapegram.grammar.parser import Counts
-from shapegram.grammar.rules import END, NONE, RULE, START, SYMBOL, Derivation, Grammar
-from shapegram.grammar.views import View
+from shapegram.grammar.rules import END, NONE, START, SYMBOL, Grammar
 from shapegram.learning.structure import moves
 from shapegram.learning.structure.affinities import affinities
-from shapegram.learning.structure.posterior import description_bits, rule_bits
+from shapegram.learning.structure.posterior import MoveEvidence, description_bits, rule_bits
 from shapegram.learning.structure.seeds import LINE, place_of, seed_grammar
 
 GUIDING_CURVES = 12
@@ -61,29 +60,6 @@ class Move:
         return self.apply(grammar, *map(grammar.symbols.index, self.symbols))
 
 
-@dataclass(frozen=True)
-class MoveEvidence:
-    """A grammar, its soft counts, and the best parse of each curve."""
-
-    grammar: Grammar
-    counts: Counts
-    views: Sequence[View]
-    derivations: Sequence[Derivation]
-    nats_per_bit: float  # What a bit of description costs the log posterior.
-
-    @cached_property
-    def triangles(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """For each curve, the rule and the triangle at each node of its parse."""
-        return [
-            (nodes[:, RULE], shape_of(*view.z[nodes[:, START:].T % len(view.z)]))
-            for view, (_, nodes) in zip(self.views, self.derivations, strict=True)
-        ]
-
-    def names(self, rule: int) -> tuple[str, ...]:
-        """Of the rule's parent and its two children."""
-        return tuple(self.grammar.symbols[column[rule]] for column in self.grammar.rules[:3])
-
-
 def rules_between(grammar: Grammar, symbols: Sequence[int]) -> np.ndarray:
     """The rules with this parent and these two children."""
     return np.flatnonzero((np.stack(grammar.rules[:3], axis=1) == symbols).all(axis=1))
@@ -96,7 +72,7 @@ def nearest_rule(grammar: Grammar, symbols: Sequence[int], midpoint: complex) ->
 
 def replacements_and_merges(evidence: MoveEvidence) -> Iterator[Move]:
     grammar, names = evidence.grammar, evidence.grammar.symbols
-    guides = evidence.views[:: -(-len(evidence.views) // GUIDING_CURVES)]
+    guides = thinned(list(evidence.views), GUIDING_CURVES)
     replacing, merging, uses = affinities(grammar, [view.z for view in guides])
     scale, below = len(evidence.views) / len(guides), moves.descendants(grammar)
     is_line = grammar.lengthens
@@ -155,7 +131,7 @@ def further_midpoints(evidence: MoveEvidence) -> Iterator[Move]:
     used, shapes = map(np.concatenate, zip(*evidence.triangles, strict=True))
     for rule in np.unique(used[used != NONE]):
         u = shapes[used == rule]
-        midpoints = midpoint_of(u[:: -(-len(u) // MODES_TRIED)])
+        midpoints = midpoint_of(thinned(u, MODES_TRIED))
         if grammar.lengthens[rules.parent[rule]]:
             midpoints = moves.nearly_straight(midpoints)
         old = log_density(u, grammar.modes[rule], rules.concentration[rule], grammar.tail)

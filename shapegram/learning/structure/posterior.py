@@ -3,16 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from shapegram.geometry.triangles import shape_of
 from shapegram.grammar.parser import Counts, Parser
-from shapegram.grammar.rules import END, START, SYMBOL, Derivation, Grammar
+from shapegram.grammar.rules import END, RULE, START, SYMBOL, Derivation, Grammar
 from shapegram.grammar.views import View
 from shapegram.learning.bands import bands_around
 from shapegram.learning.em import Priors, expect
-from shapegram.learning.structure.move_proposals import MoveEvidence
 from shapegram.learning.structure.moves import nearly_straight
 from shapegram.learning.structure.seeds import CONCENTRATION, SHORTENING
 from shapegram.work import parallel_map
@@ -51,6 +52,29 @@ class GrammarFit(NamedTuple):
     grammar: Grammar
     counts: Counts
     log_posterior: float
+
+
+@dataclass(frozen=True)
+class MoveEvidence:
+    """A grammar, its soft counts, and the best parse of each curve."""
+
+    grammar: Grammar
+    counts: Counts
+    views: Sequence[View]
+    derivations: Sequence[Derivation]
+    nats_per_bit: float  # What a bit of description costs the log posterior.
+
+    @cached_property
+    def triangles(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """For each curve, the rule and the triangle at each node of its parse."""
+        return [
+            (nodes[:, RULE], shape_of(*view.z[nodes[:, START:].T % len(view.z)]))
+            for view, (_, nodes) in zip(self.views, self.derivations, strict=True)
+        ]
+
+    def names(self, rule: int) -> tuple[str, ...]:
+        """Of the rule's parent and its two children."""
+        return tuple(self.grammar.symbols[column[rule]] for column in self.grammar.rules[:3])
 
 
 @dataclass(frozen=True)

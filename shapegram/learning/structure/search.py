@@ -13,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from typing_extensions import TypedDict
 
+from shapegram.arrays import even_indices
 from shapegram.geometry.outline import Sampling, sample_places
 from shapegram.grammar.rules import END, START, Grammar
 from shapegram.grammar.views import View, views_of
 from shapegram.grammar.yields import reused_parts
 from shapegram.learning.structure.move_proposals import (
     Move,
-    MoveEvidence,
     deletions,
     further_forms,
     further_midpoints,
     replacements_and_merges,
 )
-from shapegram.learning.structure.posterior import Fitter, GrammarFit, description_bits
+from shapegram.learning.structure.posterior import Fitter, GrammarFit, MoveEvidence, description_bits
 from shapegram.learning.structure.seeds import LINE, for_finer_sampling, is_polygon, on_corners, seed_grammar
 from shapegram.work import Progress, portion, silent
 
@@ -87,7 +87,7 @@ def search_structure(views: Sequence[View], like: Grammar, seconds: float, progr
     search runs out of its `seconds`.
     """
     began = time.monotonic()
-    views = [views[index] for index in _spread(len(views), MOST_CURVES)]
+    views = [views[index] for index in even_indices(len(views), MOST_CURVES)]
     polygons = np.mean([is_polygon(view) for view in views]) > 0.5
     proposers: list[Proposer] = [replacements_and_merges, deletions]
     proposers += [further_midpoints, further_forms] if len(views) >= FEWEST_TO_GROW else []
@@ -121,14 +121,10 @@ def search_structure(views: Sequence[View], like: Grammar, seconds: float, progr
     return Searched(grammar, report, sharper)
 
 
-def _spread(count: int, most: int) -> list[int]:
-    return np.unique(np.linspace(0, count - 1, most).round().astype(int)).tolist()
-
-
 def _best_seeds(views: Sequence[View], like: Grammar, progress: Progress) -> list[Grammar]:
     """By likelihood alone: the moves shorten a long description more easily than they find what a short one lacks."""
     fitter = Fitter(views, lambda: progress(0, "choosing a first grammar"))
-    fits = [fitter.settled(replace(seed_grammar(views[i]), tail=like.tail)) for i in _spread(len(views), SEEDS)]
+    fits = [fitter.settled(replace(seed_grammar(views[i]), tail=like.tail)) for i in even_indices(len(views), SEEDS)]
     return [fit.grammar for fit in sorted(fits, key=lambda fit: -fit.counts.log_likelihood)]
 
 

@@ -10,8 +10,8 @@ from shapegram.documents import packed
 from shapegram.errors import InputError
 from shapegram.examples.hand_built import figure, hand
 from shapegram.geometry.curve import Curve, as_pairs
-from shapegram.geometry.resampling import resample
 from shapegram.grammar.rules import mixture
+from shapegram.kernels.rings import resample
 from shapegram.learning.training_options import TrainingOptions
 from shapegram.models.samples import draw_samples
 from shapegram.models.shape_model import ShapeModel

@@ -1,13 +1,8 @@
 import numpy as np
 import pytest
+from scipy.special import log_softmax
 
-from shapegram.classification.probabilities import (
-    USUAL_WEIGHTS,
-    contenders,
-    fit_vote_weights,
-    grammar_evidence,
-    log_probabilities,
-)
+from shapegram.classification.probabilities import USUAL_WEIGHTS, contenders, fit_vote_weights, grammar_evidence
 
 
 def test_the_weights_that_made_the_labels_are_recovered():
@@ -36,4 +31,4 @@ def test_a_label_that_was_not_parsed_counts_as_the_worst_that_was():
 
 
 def test_probabilities_survive_huge_and_impossible_logits():
-    assert np.exp(log_probabilities(np.array([1e4, 1e4, -np.inf]))) == pytest.approx([0.5, 0.5, 0])
+    assert np.exp(log_softmax(np.array([1e4, 1e4, -np.inf], axis=-1))) == pytest.approx([0.5, 0.5, 0])

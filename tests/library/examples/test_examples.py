@@ -8,12 +8,12 @@ from shapegram.examples.hand_built import example_grammars, figure, hand, sierpi
 from shapegram.examples.leaves import example_curves
 from shapegram.examples.scenes import LEAF_COLOURS, example_photograph, example_scene
 from shapegram.geometry.outline import canonical
-from shapegram.geometry.resampling import resample
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.document import read_grammar
 from shapegram.grammar.parser import Parser
 from shapegram.grammar.rules import SYMBOL
 from shapegram.grammar.yields import reused_parts
+from shapegram.kernels.rings import resample
 
 
 def symbols_in(grammar, derivation):

@@ -3,7 +3,7 @@ import pytest
 
 from shapegram.geometry.curve import Curve
 from shapegram.geometry.outline import canonical
-from shapegram.geometry.resampling import resample
+from shapegram.kernels.rings import resample
 from tests.library.made_up import blob, moved, wave
 
 RECTANGLE = Curve([[0, 0], [4, 0], [4, 2], [0, 2]])

@@ -6,7 +6,7 @@ import pytest
 from shapegram.errors import InputError
 from shapegram.examples.hand_built import hand
 from shapegram.geometry.curve import Curve, as_pairs
-from shapegram.geometry.resampling import resample
+from shapegram.kernels.rings import resample
 from shapegram.models.parsing import ParseOptions, parse
 from shapegram.models.samples import draw_samples
 from shapegram.models.shape_model import ShapeModel

@@ -5,12 +5,12 @@ import pytest
 from shapegram.examples.builder import GrammarBuilder
 
 from shapegram.examples.hand_built import hand
-from shapegram.geometry.resampling import resample
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.document import grammar_document, read_grammar
 from shapegram.grammar.parser import Parser
 from shapegram.grammar.rules import NONE
 from shapegram.grammar.yields import reused_parts
+from shapegram.kernels.rings import resample
 from shapegram.learning.structure import moves
 from shapegram.learning.structure.affinities import affinities
 from shapegram.learning.structure.posterior import PARAMETER_BITS, description_bits, structure_bits
