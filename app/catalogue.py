@@ -8,14 +8,12 @@ import orjson
 from cachetools import LRUCache
 from sqlalchemy import Engine
 
-from shapegram.app.encoding import dumps
 from shapegram.app.store import grammars, owned
-from shapegram.detection.keypoints.keypoint_grammar import KeypointModel
+from shapegram.documents import dumps
 from shapegram.examples.hand_built import example_grammars
-from shapegram.models.loading import load_model
-from shapegram.models.shape_model import ShapeModel
+from shapegram.models.loading import load
+from shapegram.models.model import Model
 
-Model = ShapeModel | KeypointModel
 # However small its document, a model that is used grows parsers and templates.
 LEAST_CHARGE = 256 << 10
 
@@ -77,7 +75,7 @@ class Catalogue:
 
     def _load(self, id: str) -> Model:
         document = self._read(id)
-        model = load_model(orjson.loads(document))
+        model = load(orjson.loads(document))
         with self._guard:
             self._loaded[id] = _Loaded(model, max(len(document), LEAST_CHARGE))
         return model

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from shapegram.app.client.commands import register
+from shapegram.app.commands.arguments import register
 from shapegram.app.queues import Queue
 from shapegram.app.refusals import SetupError
 

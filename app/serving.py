@@ -12,8 +12,8 @@ from types import FrameType
 import uvicorn
 from sqlalchemy import Engine
 
+from shapegram.app.application import create_app
 from shapegram.app.backend import Backend
-from shapegram.app.http.application import create_app
 from shapegram.app.http.service import Service
 from shapegram.app.refusals import SetupError
 from shapegram.app.store import keys

@@ -20,7 +20,6 @@ from shapegram.grammar.parser import Parser
 from shapegram.grammar.views import best_score
 from shapegram.kernels.lanes import WIDTH, load, maximum, splat, total
 from shapegram.learning.initial_grammar import with_midpoints
-from shapegram.learning.training_options import TrainingOptions
 from shapegram.models.training import train
 
 POINTS = 64
@@ -83,7 +82,7 @@ def load_limit(entries):
 
 def speeds():
     curves = [curve for curve in example_curves(26) if curve.label == example_curves(1)[0].label]
-    grammar = train(curves[1:], TrainingOptions(midpoint_family="watson")).grammar
+    grammar = train(curves[1:], midpoint_family="watson").grammar
     z, exact = canonical(curves[0]).resampled(POINTS), Parser(grammar, banded=False)
     run_textbook, likelihood = textbook(grammar, z)
     slow = least_seconds(run_textbook, trials=3)
@@ -110,7 +109,7 @@ def speeds():
 
 def pruning(path, shots, step):
     known, unknown = split(read_outlines(path), shots)
-    labels, unknown = train(known).labels, unknown[::step]
+    labels, unknown = train(known).label_models, unknown[::step]
     exact, names = [Parser(label.grammar, banded=False) for label in labels], [label.name for label in labels]
     changed = right_banded = right_exact = 0
     for curve in unknown:

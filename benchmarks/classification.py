@@ -20,7 +20,6 @@ from threadpoolctl import threadpool_limits
 from benchmarks import measuring
 from benchmarks.classification_peers import fourier_svm, shape_contexts
 from shapegram.classification.augmentation import traced
-from shapegram.classification.verdicts import classify
 from shapegram.geometry.curve import as_pairs
 from shapegram.kernels.rings import resample
 from shapegram.models.training import train
@@ -52,7 +51,7 @@ def hits(named, curves):
 
 
 def namer(model):
-    return lambda curves: [result["label"] for result in classify(model, curves)]
+    return lambda curves: [result["label"] for result in model.classify(curves)]
 
 
 def compare(name, curves, options):
@@ -74,7 +73,7 @@ def compare(name, curves, options):
         for method, (name_them, fitting, asked) in methods.items():
             named, spent = timed(name_them, asked)
             runs[method].append((hits(named, asked), fitting, spent))
-        answers += classify(model, test)
+        answers += model.classify(test)
     print(f"\n{name:26}{'curves':>7}{'right %':>9}{'train ms':>10}{'classify ms':>13}{'× ours':>9}")
     ours = np.mean([spent for *_, spent in runs["Shapegram"]])
     for method, run in runs.items():
@@ -112,7 +111,7 @@ def novelty(known, test, rounds):
     labels, new, answers = sorted({curve.label for curve in known}), [], []
     for first in range(rounds):
         unseen = labels[first::5]
-        answers += classify(train([curve for curve in known if curve.label not in unseen]), test)
+        answers += train([curve for curve in known if curve.label not in unseen]).classify(test)
         new += [curve.label in unseen for curve in test]
     flagged, new = np.array([answer["unusual"] for answer in answers]), np.array(new)
     auc = roc_auc_score(~new, [answer["typicality"] for answer in answers])

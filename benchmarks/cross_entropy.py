@@ -13,8 +13,6 @@ from scipy.special import i0e, logsumexp
 
 from benchmarks.measuring import arguments, read_outlines
 from shapegram.geometry.curve import Curve
-from shapegram.learning.training_options import TrainingOptions
-from shapegram.models.parsing import parse
 from shapegram.models.training import train
 
 FOLDS = 4
@@ -82,7 +80,7 @@ def grammar(options, known, unknown):
     """The training polygons' vertices are marked, as the simple models know their correspondence too."""
     marked = [Curve(c.points, landmarks={str(i): tuple(p) for i, p in enumerate(c.points)}) for c in known]
     common = {"sampling": "vertices", "segments": 27, "mirror": "no", "midpoint_family": "watson", "rounds": 30}
-    return [found["log_likelihood"] for found in parse(train(marked, TrainingOptions(**common | options)), unknown)]
+    return [found["log_likelihood"] for found in train(marked, **common | options).parse(unknown)]
 
 
 def cross_entropy(curves, score):

@@ -21,11 +21,10 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from benchmarks.detection_peers import Chamfer, Hough
 from benchmarks.measuring import arguments, read_outlines
-from shapegram.detection.detector import detect
 from shapegram.detection.options import DetectOptions
 from shapegram.detection.outlines.templates import typical_templates
 from shapegram.geometry.polygons import filled
-from shapegram.io.images import decode_photo, upright_size
+from shapegram.io.images import decode_photo, open_image
 from shapegram.models.training import train
 from shapegram.work import thread_count
 
@@ -48,16 +47,17 @@ class Scene:
         folder = data / "scenes" / name.removesuffix("-in-grey")
         truth = json.loads((folder / "truth.json").read_text())
         self.model = train(read_outlines(folder / "train.jsonl.gz"))
-        self.options = DetectOptions(min_confidence=0, **truth["options"])
+        self.options = {"min_confidence": 0, **truth["options"]}
+        self.max_rotation = DetectOptions(**self.options).max_rotation
         listed = sorted(truth["images"].items(), key=lambda entry: not entry[1])[::every]
         self.images = [(_read(folder / file, name.endswith("-in-grey")), objects) for file, objects in listed]
 
     def shapegram(self, content):
-        predictions = detect(self.model, content, "image", self.options)["predictions"]
+        predictions = self.model.detect(content, **self.options)["predictions"]
         return [(one["score"], np.array([complex(at["x"], at["y"]) for at in one["points"]])) for one in predictions]
 
     def peer(self, kind, **settings):
-        find = kind([template.z for template in typical_templates(self.model)], self.options.max_rotation)
+        find = kind([template.z for template in typical_templates(self.model.label_models)], self.max_rotation)
         find = replace(find, **settings)
         return lambda content: find(decode_photo(content, "image", 4096).pixels)
 
@@ -69,7 +69,7 @@ class Scene:
             started = time.perf_counter()
             found = find(content)
             seconds.append(time.perf_counter() - started)
-            shape = upright_size(content, "image")[::-1]
+            shape = open_image(content, "image").size[::-1]
             table = np.reshape(
                 [_overlap(z, one, shape) for _, z in found for one in objects], (len(found), len(objects))
             )

@@ -11,7 +11,7 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from shapegram.detection.outlines.outline_detector import usual_sizes
+from shapegram.detection.options import usual_sizes
 from shapegram.geometry.curve import as_pairs
 from shapegram.geometry.polygons import filled, longer_side
 from shapegram.work import parallel_map, thread_count

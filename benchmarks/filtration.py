@@ -70,7 +70,7 @@ def seconds_per_application():
 
 
 def pruning(name, pixels, model, grid, whole):
-    (template,) = grid_grammars(model.labels[0].grammar, SEGMENTS)
+    (template,) = grid_grammars(model.label_models[0].grammar, SEGMENTS)
     parser = SceneParser([template], PoseRange(grid / 5, grid, np.radians(15)))
     segments = segment_sums(pixel_costs(canny_edges(pixels, grid)))
     levels = parser.levels(coarsened_grids(segments), template)

@@ -8,10 +8,6 @@ import orjson
 
 from benchmarks import inputs
 from benchmarks.sparse import levels
-from shapegram.classification.verdicts import classify
-from shapegram.detection.detector import detect
-from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
-from shapegram.detection.options import DetectOptions
 from shapegram.drawing.overlays import overlay_png
 from shapegram.drawing.parses import parse_sheet
 from shapegram.drawing.sheets import sample_sheet
@@ -21,11 +17,7 @@ from shapegram.io.images import ImageFile
 from shapegram.io.reading import read_curves
 from shapegram.io.source import ReadOptions
 from shapegram.io.writing import write_curves
-from shapegram.learning.training_options import TrainingOptions
-from shapegram.models.parsing import ParseOptions, parse
-from shapegram.models.samples import draw_samples
 from shapegram.models.training import train
-from shapegram.work import silent
 
 TRAINING_OPTIONS = [
     *({"structure": name} for name in ("several", "all", "natural", "optimal", "search")),
@@ -78,7 +70,7 @@ def training(http, sizes):
         body = inputs.as_json(curves)
         yield Case(
             f"train {count:,} × {points:,} points, {labels} labels {options or ''}",
-            partial(train, curves, TrainingOptions(**options)),
+            partial(train, curves, **options),
             "grammars/train",
             {"json": {"dataset_id": stored(http, "datasets", body), **options}},
             at_once=False,
@@ -94,10 +86,10 @@ def inference(http, sizes):
         for count, points in (10, 20), (200, 100), (sizes[1], 100), (10, 50_000):
             curves = inputs.outlines(count, labels, points, seed=1)
             body = inputs.as_json(curves)
-            for verb, function in ("classify", classify), ("parse", parse):
+            for verb in "classify", "parse":
                 yield Case(
                     f"{verb} {count:,} × {points:,} points, {labels} labels",
-                    partial(function, model, curves),
+                    partial(getattr(model, verb), curves),
                     f"grammars/{id}/{verb}",
                     {"content": body},
                     at_once=count <= 200,
@@ -107,7 +99,7 @@ def inference(http, sizes):
         route = f"grammars/{id}/export"
         yield Case(f"export, {labels} labels", lambda m=model: orjson.dumps(m.to_document()), route, method="GET")
     request = {"content": inputs.as_json(curves[:1]), "params": {"resolution": 50_000}}
-    work = partial(parse, model, curves[:1], ParseOptions(resolution=50_000))
+    work = partial(model.parse, curves[:1], resolution=50_000)
     yield Case("parse 50,000 points in full detail", work, f"grammars/{id}/parse", request, as_job=True)
 
 
@@ -118,7 +110,7 @@ def drawings(http, sizes):
         for format, write in ("json", list), ("svg", sample_sheet):
             yield Case(
                 f"{count:,} samples as {format}",
-                lambda write=write, count=count: write(draw_samples(model, count)),
+                lambda write=write, count=count: write(model.sample(count)),
                 f"grammars/{id}/samples",
                 {"params": {"count": count, "format": format}},
                 "GET",
@@ -126,7 +118,7 @@ def drawings(http, sizes):
             )
     few = inputs.outlines(10, seed=1)
     request = {"content": inputs.as_json(few), "params": {"format": "svg"}}
-    yield Case("10 parses as svg", lambda: parse_sheet(few, parse(model, few)), f"grammars/{id}/parse", request)
+    yield Case("10 parses as svg", lambda: parse_sheet(few, model.parse(few)), f"grammars/{id}/parse", request)
     for count in sizes:
         curves = inputs.outlines(count)
         route = f"datasets/{stored(http, 'datasets', inputs.as_json(curves))}/curves"
@@ -137,7 +129,7 @@ def drawings(http, sizes):
 
 def detection(http, sizes):
     pictures = inputs.snapshots(30)
-    learn = partial(train_keypoints, [ImageFile(n, None, c) for n, c in pictures], [], KeypointOptions(), silent)
+    learn = partial(train, [content for _, content in pictures], kind="images")
     form = {"files": {"file": ("pictures.zip", inputs.zipped(pictures))}, "data": {"kind": "images"}}
     request = {"json": {"dataset_id": http.post("/v1/datasets", **form).raise_for_status().json()["id"]}}
     yield Case("train keypoints on 30 photographs", learn, "grammars/train", request, at_once=False, as_job=True)
@@ -154,7 +146,7 @@ def detection(http, sizes):
         id, file = served(http, model), ("scene.jpg", inputs.photograph(megapixels))
         yield Case(
             f"detect, {kind} grammar, {megapixels} megapixels {options or ''}",
-            partial(detect, model, file[1], file[0], DetectOptions(**options)),
+            partial(model.detect, file[1], **options),
             f"grammars/{id}/detect",
             {"files": {"file": file}, "params": options},
             at_once="method" not in options,
@@ -164,7 +156,7 @@ def detection(http, sizes):
     request = {"files": {"file": file}, "params": {"format": "png"}}
 
     def overlay():
-        return overlay_png(file[1], detect(shapes, file[1], file[0], DetectOptions()))
+        return overlay_png(ImageFile(file[0], None, file[1]), shapes.detect(file[1]))
 
     yield Case("detect, with a PNG overlay", overlay, f"grammars/{id}/detect", request)
 

@@ -22,11 +22,10 @@ from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from benchmarks import measuring
-from shapegram.detection.keypoints.keypoint_detector import classify_images, detect_keypoints, warm_up
-from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
+from shapegram import train
+from shapegram.detection.keypoints.keypoint_detector import warm_up
 from shapegram.detection.keypoints.salient_points import KeypointFinder
 from shapegram.detection.keypoints.weighing import equal_error_accuracy
-from shapegram.detection.options import DetectOptions
 from shapegram.io.images import ImageFile
 
 SIDE = 320
@@ -111,17 +110,17 @@ def judged(score: Callable[[ImageFile], float], data: Split, started: float) -> 
 
 def grammar(case: Case, data: Split) -> str:
     started = time.process_time()
-    model = train_keypoints(data.training, data.backgrounds, KeypointOptions(detector=case.detector))
+    model = train(data.training, backgrounds=data.backgrounds, detector=case.detector)
     if case.labelled:
         tests = [file for files in data.tests[:-1] for file in files]
-        answers = zip(classify_images(model, tests), tests, strict=True)
+        answers = zip(model.classify(tests), tests, strict=True)
         return f"labels right {np.mean([answer['label'] == file.label for answer, file in answers]):.1%}"
-    options = DetectOptions(min_confidence=0, max_rotation=180) if case.turn_tests else DetectOptions(min_confidence=0)
+    options = {"min_confidence": 0} | ({"max_rotation": 180} if case.turn_tests else {})
     inside: list[bool] = []
-    chosen = {name: np.zeros(len(model.aspects), int) for name in (*case.folders, "background")}
+    chosen = {name: np.zeros(len(model.grammar.aspects), int) for name in (*case.folders, "background")}
 
     def score(file: ImageFile) -> float:
-        for best in detect_keypoints(model, file.content, file.name, options)[:1]:
+        for best in model.detect(file.content, **options)["predictions"][:1]:
             chosen[Path(file.name).parent.name][best["aspect"]] += 1
             if file.name in data.boxes:
                 points = np.array([[point["x"], point["y"]] for point in best["keypoints"]])
@@ -131,7 +130,7 @@ def grammar(case: Case, data: Split) -> str:
 
     line = judged(score, data, started)
     on_object = f", keypoints on the object {np.mean(inside):.1%}" if inside else ""
-    turned = ", learned at any angle" * bool(model.labels[0].max_rotation)
+    turned = ", learned at any angle" * bool(model.grammar.labels[0].max_rotation)
     return f"{line}{on_object}{turned}, by aspect {[chosen[name].tolist() for name in case.folders]}"
 
 

@@ -15,22 +15,19 @@ from shapegram.examples.hand_built import hand
 from shapegram.examples.leaves import example_curves
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.grammar.derivations import derive
-from shapegram.learning.training_options import TrainingOptions
-from shapegram.models.parsing import ParseOptions, parse
-from shapegram.models.samples import draw_samples
-from shapegram.models.shape_model import ShapeModel
+from shapegram.models.shape_model import model_of
 from shapegram.models.training import train
 
 
 def cross_entropy(model, curves, **options):
-    return -np.mean([one["log_likelihood"] for one in parse(model, curves, ParseOptions(resolution=64, **options))])
+    return -np.mean([one["log_likelihood"] for one in model.parse(curves, resolution=64, **options)])
 
 
 def compare(name, training, unseen, structures=("balanced", "search"), **options):
     models = {}
     for structure in structures:
         began = time.perf_counter()
-        model = models[structure] = train(training, TrainingOptions(structure=structure, **options))
+        model = models[structure] = train(training, structure=structure, **options)
         print(
             f"{name:15} {structure:9} {model.grammar.rule_count:3} rules  {time.perf_counter() - began:5.1f} s  "
             f"cross-entropy {cross_entropy(model, unseen, **options):7.1f}",
@@ -44,13 +41,13 @@ def arms(data):
         rng = np.random.default_rng(count)
         seen, unseen = seen_and_unseen(count, rng)
         models = compare(f"{count} arms", [armed(a, rng) for a in seen], [armed(a, rng) for a in unseen[:20]])
-        drawn = [a for a in map(arms_of, draw_samples(models["search"], 100)) if len(a) == count]
+        drawn = [a for a in map(arms_of, models["search"].sample(100)) if len(a) == count]
         new = {*map(necklace, drawn)} & {*unseen}
         print(f"  of 100 samples, {len(drawn)} have {count} clear arms, in {len(new)} combinations that it never saw")
 
 
 def hands(data):
-    rng, truth = np.random.default_rng(0), ShapeModel.of(hand())
+    rng, truth = np.random.default_rng(0), model_of(hand())
     curves = [Curve(as_pairs(derive(truth.grammar, rng)[0])) for _ in range(130)]
     for sampling in "even", "vertices":
         models = compare(f"hand, {sampling}", curves[:30], curves[30:], sampling=sampling)
@@ -68,7 +65,7 @@ def horses(data):
     curves = read_outlines(data / "scenes/horses/train.jsonl.gz")
     compare("horses", curves[:50], curves[50:], ("balanced", "natural", "optimal", "search"))
     began = time.perf_counter()
-    (report,) = train(curves, TrainingOptions(structure="search")).report["structure"]
+    (report,) = train(curves, structure="search").report["structure"]
     print(f"  a search on all {len(curves)} took {time.perf_counter() - began:.1f} s; finished: {report['finished']}")
 
 

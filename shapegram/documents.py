@@ -1,20 +1,24 @@
 """What JSON documents are made of: fields that are checked by name, and arrays as base64 of little-endian bytes."""
 
 import base64
+from collections.abc import Mapping
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
+import orjson
 from numpy.typing import DTypeLike
-from pydantic import ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from shapegram.errors import InputError
 
 Checked = TypeVar("Checked")
+Options = TypeVar("Options", bound=BaseModel)
 Name = Annotated[str, Field(min_length=1, max_length=1000)]
 Share = Annotated[float, Field(ge=0, le=1)]
 STRICT = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 LARGEST = 1e12
+CALLERS_FAULTS = ("64-bit range", "surrogates not allowed")
 
 
 def validated(schema: TypeAdapter[Checked], given: object, name: str) -> Checked:
@@ -45,3 +49,19 @@ def unpacked(entry: Any, name: str, shape: tuple[int | None, ...], dtype: DTypeL
         wanted = ", ".join("any" if n is None else str(n) for n in shape)
         raise InputError(f"{name} must be finite {kind.name} numbers in base64, of shape ({wanted}); export it again")
     return array
+
+
+def dumps(value: object) -> bytes:
+    try:
+        return orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY)
+    except orjson.JSONEncodeError as error:
+        if any(cause in str(error) for cause in CALLERS_FAULTS):
+            raise InputError(f"a name or number in the input cannot be kept ({error}); change it") from None
+        raise
+
+
+def options_of(schema: type[Options], given: Mapping[str, object]) -> Options:
+    """Keyword arguments as checked options."""
+    if unknown := [name for name in given if name not in schema.model_fields]:
+        raise InputError(f"there is no option {unknown[0]!r}; the options are: {', '.join(schema.model_fields)}")
+    return validated(TypeAdapter(schema), given, "options")

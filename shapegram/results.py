@@ -1,11 +1,8 @@
-"""The answers that vision/ gives, in the shape of their JSON."""
+"""The answers that the library and the service give, in the shape of their JSON."""
 
 from typing import NotRequired
 
-from pydantic import with_config
 from typing_extensions import TypedDict
-
-from shapegram.documents import STRICT
 
 Point = list[float]
 
@@ -88,12 +85,3 @@ class Detections(TypedDict):
     image: ImageSize
     time: float
     predictions: list[Prediction]
-
-
-@with_config(STRICT)
-class History(TypedDict):
-    """For each round of EM, the mean over the label's curves."""
-
-    label: str | None
-    log_likelihood: list[float]
-    log_posterior: list[float]

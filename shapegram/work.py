@@ -1,6 +1,7 @@
 """How long computations report, stop, resume and use every core."""
 
 import functools
+import itertools
 import os
 import threading
 from collections.abc import Callable, Sequence
@@ -58,3 +59,18 @@ def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> l
     if len(items) < 2 or thread_count() == 1 or threading.current_thread().name.startswith("kernel"):
         return [function(item) for item in items]
     return list(_pool().map(function, items))
+
+
+def reporting_map(
+    function: Callable[[Item], Result], items: Sequence[Item], progress: Progress, message: str
+) -> list[Result]:
+    """As `parallel_map`, with a report, and so a chance to cancel, before each item."""
+
+    started, in_order = itertools.count(), threading.Lock()
+
+    def reported(item: Item) -> Result:
+        with in_order:
+            progress(next(started) / len(items), message)
+        return function(item)
+
+    return parallel_map(reported, items)

@@ -2,8 +2,8 @@
 
 from fastapi.testclient import TestClient
 
+from shapegram.app.application import create_app
 from shapegram.app.backend import Backend
-from shapegram.app.http.application import create_app
 from shapegram.app.http.service import Service
 from shapegram.app.queues import Queue
 from shapegram.app.settings import Settings

@@ -18,7 +18,6 @@ from sqlalchemy import ColumnElement
 
 from shapegram.app.backend import Backend
 from shapegram.app.broker import wake
-from shapegram.app.encoding import dumps
 from shapegram.app.logs import fields, request_id
 from shapegram.app.refusals import Refusal
 from shapegram.app.store import jobs, queue
@@ -27,6 +26,7 @@ from shapegram.app.store.owned import Record
 from shapegram.app.store.schema import jobs as job_table
 from shapegram.app.tasks.stored import task_of
 from shapegram.app.tasks.task import Outcome, Piece, Task
+from shapegram.documents import dumps
 from shapegram.errors import InputError
 from shapegram.work import parallel_map, portion, thread_count
 from shapegram.worker.lease import MAX_RESULT, TOO_LARGE, Interrupted, Lease

@@ -7,9 +7,9 @@ from typing import Any, Generic, Literal, TypeVar
 from fastapi import Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from shapegram.app.encoding import curve_json, dumps
 from shapegram.app.http.bodies import CurveEntry
 from shapegram.app.store.datasets import Kind
+from shapegram.documents import dumps
 from shapegram.geometry.curve import Curve, Skipped
 from shapegram.io.writing import write_curves
 from shapegram.results import Detections
@@ -36,8 +36,6 @@ def as_format(content: str | bytes, format: str) -> Response:
 
 
 def as_curves(curves: Sequence[Curve], format: CurveFormat) -> Response:
-    if format == "json":  # A curve at a time, since orjson holds the GIL.
-        return as_format(b'{"curves":[%b]}' % b",".join(dumps(curve_json(curve)) for curve in curves), format)
     return as_format(write_curves(curves, format), format)
 
 

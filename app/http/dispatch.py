@@ -16,10 +16,11 @@ from shapegram.app.store import jobs
 from shapegram.app.store.admission import Retry, made_before
 from shapegram.app.store.datasets import Stored, Upload
 from shapegram.app.store.owned import Record
-from shapegram.app.tasks.rendering import ParseDrawing, render, require_format
+from shapegram.app.tasks.rendering import render, require_format
 from shapegram.app.tasks.stored import submit
 from shapegram.app.tasks.task import Task
 from shapegram.errors import LimitError
+from shapegram.io.exports import ParseDrawing
 from shapegram.work import Progress
 
 Result = TypeVar("Result")

@@ -9,7 +9,7 @@ import pydantic_core
 from fastapi import Request
 from starlette.datastructures import UploadFile
 
-from shapegram.app.encoding import dumps
+from shapegram.documents import dumps
 from shapegram.errors import InputError, LimitError
 from shapegram.io.archives import IMAGE_SUFFIXES, MAX_FILES, unpack
 from shapegram.io.json_points import lift_points

@@ -10,11 +10,11 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from shapegram.app.encoding import dumps
 from shapegram.app.http.rates import RateLimit
 from shapegram.app.logs import fields, request_id
 from shapegram.app.refusals import Refusal
 from shapegram.app.store.database import DATABASE_AWAY
+from shapegram.documents import dumps
 from shapegram.errors import InputError, LimitError
 
 PROMPT_REFUSALS_A_SECOND = 50

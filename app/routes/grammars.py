@@ -16,17 +16,12 @@ from shapegram.app.refusals import Forbidden
 from shapegram.app.routes.datasets import open_dataset
 from shapegram.app.store import grammars, jobs, owned
 from shapegram.app.store.admission import within_quota
-from shapegram.app.tasks.batches import shape_only
 from shapegram.app.tasks.task import Order, Task
 from shapegram.app.tasks.train import training
-from shapegram.drawing.aspects import aspect_graph
-from shapegram.drawing.rule_sheets import rule_sheet
 from shapegram.drawing.sheets import sample_sheet
 from shapegram.geometry.curve import Curve
 from shapegram.grammar.document import GrammarDocument
-from shapegram.models.loading import load_model
-from shapegram.models.samples import draw_samples, typical_shapes
-from shapegram.models.shape_model import ShapeModel
+from shapegram.models.loading import load
 
 MAX_SAMPLES = 1000
 LEFT_OUT_OF_LISTS = ("history", "report")
@@ -65,7 +60,7 @@ async def create_grammar(call: Call, name: Annotated[bodies.Name | None, Query()
 
     def store() -> Response:
         document = read_object(payload.json)
-        grammar = to_store(load_model(document), name or document.get("name"))
+        grammar = to_store(load(document), name or document.get("name"))
         with within_quota(call.backend.engine, call.caller, call.backend.settings) as db:
             grammars.add(db, call.owner, grammar)
         return as_json(call.backend.catalogue.described(call.owner, grammar.id), 201, f"{router.prefix}/{grammar.id}")
@@ -116,11 +111,7 @@ async def get_report(call: Call, id: str) -> Response:
 async def get_drawing(call: Call, id: str) -> Response:
     """A shape grammar's rules, or a keypoint grammar's AND-OR graph."""
 
-    def draw() -> str:
-        model = call.backend.catalogue.model(call.owner, id)
-        return rule_sheet(model) if isinstance(model, ShapeModel) else aspect_graph(model)
-
-    return as_format(await call.lanes.bulk.run(draw), "svg")
+    return as_format(await call.lanes.bulk.run(lambda: call.backend.catalogue.model(call.owner, id).drawing()), "svg")
 
 
 @router.get("/{id}/samples", responses=gives(Curves, ["csv", "tps", "svg"]))
@@ -136,8 +127,8 @@ async def get_samples(
     """New shapes, drawn from the grammar."""
 
     def draw() -> Response:
-        model = shape_only(call.backend.catalogue.model(call.owner, id), "draw samples")
-        return _as_shapes(draw_samples(model, count, seed, label or None, raw=raw), format)
+        model = call.backend.catalogue.model(call.owner, id)
+        return _as_shapes(model.sample(count, seed=seed, label=label or None, raw=raw), format)
 
     return await call.lanes.bulk.run(draw)
 
@@ -147,8 +138,7 @@ async def get_typical(call: Call, id: str, format: CurveFormat = "json") -> Resp
     """Each label's typical shape."""
 
     def draw() -> Response:
-        model = shape_only(call.backend.catalogue.model(call.owner, id), "give a typical shape")
-        return _as_shapes(typical_shapes(model), format)
+        return _as_shapes(call.backend.catalogue.model(call.owner, id).typical(), format)
 
     return await call.lanes.bulk.run(draw)
 

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from shapegram.app.catalogue import Model
 from shapegram.app.http import bodies, example_answers, uploads
 from shapegram.app.http.answers import Coco, NamedDetections, Results
 from shapegram.app.http.calls import Call, IdempotencyKey, Prefer, Preferences
@@ -17,9 +16,10 @@ from shapegram.app.http.service import Lane
 from shapegram.app.routes.datasets import open_dataset
 from shapegram.app.store.datasets import Upload
 from shapegram.app.tasks import batches
-from shapegram.app.tasks.rendering import ParseDrawing
 from shapegram.app.tasks.task import Order, Task
 from shapegram.detection.options import DetectOptions
+from shapegram.io.exports import ParseDrawing
+from shapegram.models.model import Model
 from shapegram.models.parsing import ParseOptions
 from shapegram.results import Classification, Parse
 

@@ -10,7 +10,6 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from shapegram.app.encoding import dumps
 from shapegram.app.http.answers import Job, Page, as_format, as_json
 from shapegram.app.http.calls import Call, Paging, Prefer
 from shapegram.app.http.dispatch import job_after, job_answer, watch
@@ -18,7 +17,9 @@ from shapegram.app.http.openapi import gives
 from shapegram.app.refusals import Conflict, NotFound
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.database import DATABASE_AWAY
-from shapegram.app.tasks.rendering import ParseDrawing, render
+from shapegram.app.tasks.rendering import render
+from shapegram.documents import dumps
+from shapegram.io.exports import ParseDrawing
 
 LISTED_RESULT_BYTES = 4096
 KEEP_ALIVE_SECONDS = 15

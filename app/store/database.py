@@ -14,9 +14,9 @@ from sqlalchemy.exc import TimeoutError as PoolTimeout
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.expression import FunctionElement
 
-from shapegram.app.encoding import dumps
 from shapegram.app.refusals import SetupError
 from shapegram.app.settings import Settings
+from shapegram.documents import dumps
 
 MIGRATION_LOCK = 0x5348415045
 # The errors that trying again later may mend.

@@ -8,11 +8,11 @@ from typing import Any, Literal
 import numpy as np
 from sqlalchemy import Connection, Engine, delete, insert, select
 
-from shapegram.app.encoding import curve_json, dumps
 from shapegram.app.refusals import NotFound
 from shapegram.app.store import owned
 from shapegram.app.store.database import Now
 from shapegram.app.store.schema import datasets, items
+from shapegram.documents import dumps
 from shapegram.geometry.curve import Curve, Skipped
 from shapegram.io.images import ImageFile
 
@@ -115,7 +115,7 @@ def described(row: owned.Record) -> dict[str, Any]:
 def _encoded(item: Item) -> dict[str, Any]:
     if isinstance(item, ImageFile):
         return {"about": {"name": item.name, "label": item.label}, "content": item.content}
-    about = curve_json(item)
+    about = item.to_json()
     return {"about": about, "content": about.pop("points").astype("<f8", copy=False).tobytes()}
 
 

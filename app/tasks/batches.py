@@ -6,17 +6,13 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from shapegram.app.encoding import dumps
 from shapegram.app.store.datasets import Kind
 from shapegram.app.tasks.task import Order, Outcome, Piece, Task
-from shapegram.classification.verdicts import classify
-from shapegram.detection.detector import detect
-from shapegram.detection.keypoints.keypoint_detector import classify_images
-from shapegram.detection.keypoints.keypoint_grammar import KeypointModel
 from shapegram.detection.options import DetectOptions
+from shapegram.documents import dumps
 from shapegram.errors import InputError
-from shapegram.io.images import decode_photo
-from shapegram.models.parsing import ParseOptions, parse, parse_work
+from shapegram.models.keypoint_model import KeypointModel, no_outlines
+from shapegram.models.parsing import ParseOptions, parse_work
 from shapegram.models.shape_model import ShapeModel
 from shapegram.work import Checkpoint, Progress, portion
 
@@ -36,10 +32,7 @@ WRONG_KIND = {
 
 def shape_only(model: object, doing: str) -> ShapeModel:
     if not isinstance(model, ShapeModel):
-        raise InputError(
-            f"a keypoint grammar has no outlines, so it cannot {doing}; "
-            "send photographs to its /detect or /classify, or train a grammar on curves"
-        )
+        raise no_outlines(doing)
     return model
 
 
@@ -82,7 +75,7 @@ class Batch(Task):
 
     def _parsing_seconds(self, model: ShapeModel, options: ParseOptions) -> float:
         some = self.items.take(range(0, self.items.count, math.ceil(self.items.count / ESTIMATED_FROM)))
-        return parse_work(model, some, options) / len(some)
+        return parse_work(model.label_models, some, options) / len(some)
 
     @functools.cached_property
     def _each(self) -> float:
@@ -96,14 +89,12 @@ class ClassifyTask(Batch):
         super().__init__(order, kind_classified_by(order.model))
 
     def seconds_each(self) -> float:
-        if isinstance(self.model, KeypointModel):
-            return KEYPOINT_SECONDS
-        return self._parsing_seconds(self.model, ParseOptions())
+        if isinstance(self.model, ShapeModel):
+            return self._parsing_seconds(self.model, ParseOptions())
+        return KEYPOINT_SECONDS
 
     def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
-        if isinstance(self.model, KeypointModel):
-            return classify_images(self.model, items)
-        return classify(self.model, items)
+        return self.model.classify(items, progress=False)
 
 
 class ParseTask(Batch):
@@ -118,7 +109,7 @@ class ParseTask(Batch):
         return self._parsing_seconds(self.shapes, self.options)
 
     def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
-        return parse(self.shapes, items, self.options)
+        return self.model.parse(items, progress=False, **self.order.options)
 
 
 class DetectTask(Batch):
@@ -137,7 +128,7 @@ class DetectTask(Batch):
 
     def vet(self) -> None:
         for image in self.items.take([0]) if self.items.inline else ():
-            decode_photo(image.content, image.name, 16)
+            image.decode(16)
 
     def seconds_each(self) -> float:
         if self.needs_job():
@@ -145,11 +136,7 @@ class DetectTask(Batch):
         return KEYPOINT_SECONDS if isinstance(self.model, KeypointModel) else OUTLINE_SECONDS
 
     def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
-        found = []
-        for at, image in enumerate(items):
-            within = portion(progress, at / len(items), (at + 1) / len(items))
-            found.append({"name": image.name, **detect(self.model, image.content, image.name, self.options, within)})
-        return found
+        return self.model.detect(items, progress=progress, **self.order.options)
 
     def combine(self, parts: Sequence[bytes], progress: Progress) -> Outcome:
         return Outcome(parts[0]) if self.items.inline else super().combine(parts, progress)

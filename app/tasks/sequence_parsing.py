@@ -2,9 +2,8 @@
 
 from pydantic import TypeAdapter
 
-from shapegram.app.encoding import dumps
 from shapegram.app.tasks.task import Order, Piece, Task
-from shapegram.documents import validated
+from shapegram.documents import dumps, validated
 from shapegram.grammar.strings import SequenceRequest, parse_sequence, sequence_work
 from shapegram.work import Checkpoint, Progress
 

@@ -7,7 +7,6 @@ import orjson
 
 from shapegram.app.backend import Backend
 from shapegram.app.broker import wake
-from shapegram.app.encoding import dumps
 from shapegram.app.logs import request_id
 from shapegram.app.queues import SHORT_SECONDS, Queue
 from shapegram.app.refusals import NotFound
@@ -18,6 +17,7 @@ from shapegram.app.tasks.batches import ClassifyTask, DetectTask, ParseTask
 from shapegram.app.tasks.sequence_parsing import SequenceTask
 from shapegram.app.tasks.task import Order, Task
 from shapegram.app.tasks.train import TrainingTask, training
+from shapegram.documents import dumps
 
 BY_KIND: dict[str, Callable[[Order], Task]] = {
     TrainingTask.kind: training,

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from shapegram.app.catalogue import Model
 from shapegram.app.store.datasets import Items
 from shapegram.app.store.grammars import NewGrammar
+from shapegram.models.model import Model
 from shapegram.work import Checkpoint, Progress, portion
 
 # Positions among the task's items, or among its labels.

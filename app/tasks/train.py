@@ -8,19 +8,18 @@ from typing import Any, ClassVar
 import orjson
 from pydantic import TypeAdapter
 
-from shapegram.app.catalogue import Model, to_store
-from shapegram.app.encoding import dumps
+from shapegram.app.catalogue import to_store
 from shapegram.app.store.datasets import Items
 from shapegram.app.tasks.task import Order, Outcome, Piece, Task
-from shapegram.detection.calibration import calibrate
 from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
-from shapegram.documents import validated
+from shapegram.documents import dumps, validated
 from shapegram.errors import InputError
 from shapegram.geometry.curve import Curve
 from shapegram.learning.label_training import train_label
 from shapegram.learning.training_options import TrainingOptions
-from shapegram.models.loading import load_model
-from shapegram.models.training import assemble, group_by_label
+from shapegram.models.loading import load
+from shapegram.models.model import Model
+from shapegram.models.training import LABELS_SHARE, assemble, group_by_label, with_backgrounds
 from shapegram.work import Checkpoint, Progress, portion
 
 
@@ -55,7 +54,7 @@ class TrainingTask(Task):
 
 class ShapeTrainingTask(TrainingTask):
     schema = TypeAdapter(TrainingOptions)
-    pieces_share = 0.7
+    pieces_share = LABELS_SHARE
 
     def vet(self) -> None:
         self.pieces()
@@ -75,7 +74,7 @@ class ShapeTrainingTask(TrainingTask):
         model = assemble(
             [orjson.loads(part) for part in parts], self._curves, self.options, portion(progress, 0, share)
         )
-        return self._outcome(calibrate(model, backgrounds, portion(progress, share, 1)) if backgrounds else model)
+        return self._outcome(with_backgrounds(model, backgrounds, portion(progress, share, 1)))
 
     @functools.cached_property
     def _curves(self) -> list[Any]:
@@ -94,7 +93,7 @@ class KeypointTrainingTask(TrainingTask):
         return dumps(model.to_document())
 
     def combine(self, parts: Sequence[bytes], progress: Progress) -> Outcome:
-        return self._outcome(load_model(orjson.loads(parts[0])))
+        return self._outcome(load(orjson.loads(parts[0])))
 
 
 def _everything(items: Items) -> list[Any]:

@@ -18,12 +18,12 @@ from shapegram.classification.curve_features import (
 from shapegram.classification.heads import Mirror, choose_settings, fit_heads
 from shapegram.classification.probabilities import VoteWeights, contenders, fit_vote_weights, grammar_evidence
 from shapegram.classification.report import HeldOut, cross_validation, suspects
-from shapegram.classification.training_set import TrainingSet, for_each, ranks_within
+from shapegram.classification.training_set import TrainingSet, ranks_within
 from shapegram.classification.typicality import fit_typicality, share_above
 from shapegram.geometry.curve import Curve
 from shapegram.geometry.outline import canonical
 from shapegram.shapes.label_model import LabelModel
-from shapegram.work import Progress, portion, silent
+from shapegram.work import Progress, portion, reporting_map, silent
 
 # Judging the grammars alone takes a parse under every label, so it is done on a sample.
 PARSES_PER_CURVE = 8
@@ -73,7 +73,7 @@ def _measure(examples: TrainingSet, progress: Progress) -> tuple[Codebook, np.nd
 
     codebook = learn_codebook([examples.outlines[index] for index in examples.spread_sample(SAMPLED_CURVES)])
     measures = np.empty((len(examples.truth), 2, FEATURES), np.float32)
-    for_each(fill, range(len(measures)), progress, "measuring the curves")
+    reporting_map(fill, range(len(measures)), progress, "measuring the curves")
     return codebook, measures
 
 
@@ -88,7 +88,7 @@ def _evidence(
             return np.zeros(len(labels))
         return grammar_evidence(len(labels), rivals, _likelihoods(examples, labels, own, index, rivals))
 
-    grammars = for_each(of_grammars, examples.testable, progress, "weighing the grammars")
+    grammars = reporting_map(of_grammars, examples.testable.tolist(), progress, "weighing the grammars")
     return np.stack([scores[examples.testable], np.reshape(grammars, (-1, len(labels)))], axis=2)
 
 
@@ -104,7 +104,7 @@ def _named_by_grammars(
 
     count = min(MOST_JUDGED, PARSES_PER_CURVE * len(own) // len(labels))
     sample = np.random.default_rng(0).permutation(examples.testable)[:count]
-    return np.array(for_each(is_right, sample, progress, "judging the grammars"))
+    return np.array(reporting_map(is_right, sample.tolist(), progress, "judging the grammars"))
 
 
 def _likelihoods(

@@ -10,9 +10,9 @@ from shapegram.classification.augmentation import as_pixels, as_polygon, bent, n
 from shapegram.classification.curve_features import FEATURES, learn_scaling
 from shapegram.classification.probabilities import losses
 from shapegram.classification.ridge import RidgeFit, fit_ridge
-from shapegram.classification.training_set import TrainingSet, for_each, ranks_within
+from shapegram.classification.training_set import TrainingSet, ranks_within
 from shapegram.geometry.outline import Outline
-from shapegram.work import Progress, portion
+from shapegram.work import Progress, portion, reporting_map
 
 PENALTIES = 0.03, 0.3, 3.0
 MANY_CURVES = 1500  # Past this many, the curves vary enough by themselves, and get few copies.
@@ -108,7 +108,7 @@ def _with_copies(
             copier = copiers[(turns[index] + copy) % len(copiers)]
             rows[index, 1 + copy] = describe(copier(outline, rng), outline.closed)
 
-    for_each(fill, range(len(features)), progress, "measuring copies of the curves")
+    reporting_map(fill, range(len(features)), progress, "measuring copies of the curves")
     return rows
 
 

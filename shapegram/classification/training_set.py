@@ -1,16 +1,11 @@
-"""The training curves, and a way to compute something for each."""
+"""The classifier's training curves."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from shapegram.geometry.outline import Outline
-from shapegram.work import Progress, parallel_map
-
-CHUNK = 100
-
-Result = TypeVar("Result")
 
 
 class TrainingSet(NamedTuple):
@@ -38,14 +33,3 @@ def ranks_within(truth: np.ndarray) -> np.ndarray:
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(truth)) - np.searchsorted(truth[order], truth[order])
     return ranks
-
-
-def for_each(
-    function: Callable[[int], Result], indices: Sequence[int] | np.ndarray, progress: Progress, message: str
-) -> list[Result]:
-    """Map on the kernel threads, reporting after every few curves."""
-    results: list[Result] = []
-    for start in range(0, len(indices), CHUNK):
-        progress(start / len(indices), message)
-        results += parallel_map(function, list(indices[start : start + CHUNK]))
-    return results

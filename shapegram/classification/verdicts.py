@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import softmax
@@ -17,52 +16,39 @@ from shapegram.grammar.derivations import derive
 from shapegram.grammar.parser import NoParse
 from shapegram.results import Classification
 from shapegram.shapes.label_model import LabelModel
-from shapegram.work import parallel_map
-
-if TYPE_CHECKING:
-    from shapegram.models.shape_model import ShapeModel
 
 USUAL_SAMPLES = 60
-
-
-class Verdict(NamedTuple):
-    probabilities: np.ndarray
-    typicality: float
-    mirrored: bool
-
-
-def classify(model: "ShapeModel", curves: Sequence[Curve]) -> list[Classification]:
-    names = model.grammar.labels
-
-    def answer(curve: Curve, verdict: Verdict) -> Classification:
-        probabilities, best = verdict.probabilities.tolist(), int(verdict.probabilities.argmax())
-        return {
-            "name": curve.name,
-            "label": names[best],
-            "confidence": probabilities[best],
-            "probabilities": {name: p for name, p in zip(names, probabilities, strict=True) if name is not None},
-            "typicality": verdict.typicality,
-            "unusual": verdict.typicality < UNUSUAL,
-            "mirrored": verdict.mirrored,
-        }
-
-    return list(map(answer, curves, parallel_map(functools.partial(_verdict, model), model.outlines(curves))))
-
-
-def best_labels(model: "ShapeModel", outlines: Sequence[Outline]) -> list[int]:
-    """The index of the label that `classify` gives each outline, for less work."""
-    if len(model.labels) == 1:
-        return [0] * len(outlines)
-    return parallel_map(lambda outline: int(LabelEvidence(model, outline).logits.argmax()), outlines)
 
 
 class LabelEvidence:
     """The evidence about one outline. No label is parsed before it is needed, or twice."""
 
-    def __init__(self, model: "ShapeModel", outline: Outline) -> None:
-        self.labels, self.outline = model.labels, outline
+    def __init__(
+        self, labels: Sequence[LabelModel], log_priors: np.ndarray, classifier: Classifier | None, outline: Outline
+    ) -> None:
+        self.labels, self.classifier, self.outline = labels, classifier, outline
         self._parsed: dict[int, tuple[float, bool]] = {}
-        self.logits = self._joined(model.classifier) if model.classifier else self._posterior(model)
+        self.logits = self._joined(classifier) if classifier else self._posterior(log_priors)
+        self.best = int(self.logits.argmax())
+
+    def classification(self, name: str | None) -> Classification:
+        log_likelihood, mirrored = self.parsed(self.best)
+        if self.classifier:
+            usual = self.classifier.typicality_model
+            typicality = usual.typicality(self.best, self.measures, log_likelihood, self.scores.max())
+        else:
+            typicality = likelihood_typicality(log_likelihood, _usual_likelihoods(self.labels[self.best]))
+        probabilities = softmax(self.logits).tolist()
+        by_label = zip(self.labels, probabilities, strict=True)
+        return {
+            "name": name,
+            "label": self.labels[self.best].name,
+            "confidence": probabilities[self.best],
+            "probabilities": {label.name: p for label, p in by_label if label.name is not None},
+            "typicality": typicality,
+            "unusual": typicality < UNUSUAL,
+            "mirrored": mirrored,
+        }
 
     def parsed(self, label: int) -> tuple[float, bool]:
         if label not in self._parsed:
@@ -78,28 +64,12 @@ class LabelEvidence:
         evidence = grammar_evidence(len(logits), rivals, [self.parsed(label)[0] for label in rivals.tolist()])
         return logits + classifier.weights.grammars * evidence
 
-    def _posterior(self, model: "ShapeModel") -> np.ndarray:
+    def _posterior(self, log_priors: np.ndarray) -> np.ndarray:
         """Without a classifier, the grammar's own: each label's starting probability times its likelihood."""
-        starts = model.grammar.starts
-        with np.errstate(divide="ignore"):
-            priors = np.log(np.bincount(starts.label, starts.probability))
-        logits = priors + [self.parsed(label)[0] for label in range(len(priors))]
+        logits = log_priors + [self.parsed(label)[0] for label in range(len(log_priors))]
         if logits.max() == -np.inf:
             self.labels[0].score(self.outline)  # Raises the parser's own account of why there is no parse.
         return logits
-
-
-def _verdict(model: "ShapeModel", outline: Outline) -> Verdict:
-    trial = LabelEvidence(model, outline)
-    best = int(trial.logits.argmax())
-    log_likelihood, mirrored = trial.parsed(best)
-    if model.classifier:
-        typicality = model.classifier.typicality_model.typicality(
-            best, trial.measures, log_likelihood, trial.scores.max()
-        )
-    else:
-        typicality = likelihood_typicality(log_likelihood, _usual_likelihoods(model.labels[best]))
-    return Verdict(softmax(trial.logits), typicality, mirrored)
 
 
 def _score(label: LabelModel, outline: Outline) -> tuple[float, bool]:

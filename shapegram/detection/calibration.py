@@ -1,64 +1,68 @@
-"""From a raw score to log-odds: by how much it beats what the same grammar scores where its object is absent."""
+"""From a detector's raw score to the log-odds that its object is there."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import NamedTuple, Self
 
 import numpy as np
-from pydantic import Field, TypeAdapter, with_config
-from typing_extensions import TypedDict
+from scipy.special import expit
 
-from shapegram.detection.outlines.outline_detector import USUAL_ROTATION, detector_of
-from shapegram.detection.outlines.proposals import ANGLE_STEP
-from shapegram.documents import STRICT, validated
-from shapegram.io.images import decode_photo
-from shapegram.models.shape_model import ShapeModel
-from shapegram.work import Progress, parallel_map, silent
-
-if TYPE_CHECKING:
-    from shapegram.io.images import ImageFile
-
-PHOTO_SIDE = 800
-MAX_BACKGROUNDS = 200
 FALSE_ALARMS = 0.04  # The share of empty photographs in which something should reach a confidence of one half.
-MARGIN = 4.3  # How far that score lies above the best scores in random clutter.
-CLUTTER_WORTH = 25  # In background photographs.
-GREATEST_DISCOUNT = 3.0  # Bare backgrounds say nothing of look-alikes, so they can lower the threshold only so far.
+PRIOR_WORTH = 25  # In background photographs.
+GREATEST_DISCOUNT = 3.0  # Bare backgrounds say nothing of look-alikes, so they can lower a threshold only so far.
+CLEAR = 8.0  # Deviations above the negatives. Examples that are clearer still must not drag the threshold up.
 
 
-@with_config(STRICT)
-class Calibration(TypedDict):
-    version: Literal[1]
-    threshold: Annotated[float, Field(ge=-1e3, le=1e3)]
-    backgrounds: int
+class Calibration(NamedTuple):
+    """The log-odds are a straight line in the score."""
+
+    slope: float
+    intercept: float
+
+    @classmethod
+    def at_threshold(cls, threshold: float, spread: float = 1.0) -> Self:
+        """Even odds at `threshold`, and one nat more for each `spread` above it."""
+        return cls(1 / spread, -threshold / spread)
+
+    @classmethod
+    def fitted(cls, scores: np.ndarray, present: np.ndarray, mass: np.ndarray, examples: float) -> Self:
+        """Platt scaling of scores with weights `mass`. His softened targets keep it finite if the classes separate."""
+        from scipy.optimize import minimize
+
+        scores = scores.clip(max=scores[~present].mean() + CLEAR * (scores[~present].std() + 1e-3))
+        doubt = 1 / (4 * min(examples, (~present).sum()) + 4)
+        target = np.where(present, 1 - doubt, doubt)
+        mean = mass @ scores
+
+        def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
+            odds = line[0] * (scores - mean) + line[1]
+            error = mass * (expit(odds) - target)
+            return mass @ (np.logaddexp(0, odds) - target * odds), np.array([error @ (scores - mean), error.sum()])
+
+        slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=[(1e-3, None), (None, None)]).x
+        return cls(float(slope), float(intercept - slope * mean))
+
+    @property
+    def threshold(self) -> float:
+        """The score at which an object is as likely as not."""
+        return -self.intercept / self.slope
+
+    def log_odds(self, score: float) -> float:
+        return float(self.slope * score + self.intercept)
+
+    def widened(self, times: float) -> Self:
+        """For a search that has so many times more chances to err."""
+        return self._replace(intercept=self.intercept - math.log(times))
 
 
-_CALIBRATION = TypeAdapter(Calibration)
+def confidence(log_odds: float) -> float:
+    return float(expit(log_odds))
 
 
-def threshold_of(model: ShapeModel, max_rotation: float = USUAL_ROTATION) -> float:
-    """The raw score at which an object is as likely as not. A search of more angles has more chances to err."""
-    more_angles = math.log((ANGLE_STEP + 2 * max_rotation) / (ANGLE_STEP + 2 * USUAL_ROTATION))
-    if model.detection:
-        usual = validated(_CALIBRATION, model.detection, "grammar.detection")["threshold"]
-    else:
-        usual = detector_of(model).chance_score + MARGIN
-    return usual + 0.5 * more_angles
-
-
-def calibrate(model: ShapeModel, backgrounds: Sequence["ImageFile"], progress: Progress = silent) -> ShapeModel:
-    """The model with its threshold set on photographs that do not hold the object."""
-    detector, prior = detector_of(model), detector_of(model).chance_score + MARGIN
-    chosen = backgrounds[:: math.ceil(len(backgrounds) / MAX_BACKGROUNDS) or 1]
-
-    def best_score(index: int) -> list[float]:
-        progress(index / len(chosen), "Scoring the background photographs")
-        return detector.best_scores(decode_photo(chosen[index].content, chosen[index].name, PHOTO_SIDE).pixels, 1)
-
-    scores = [score for best in parallel_map(best_score, range(len(chosen))) for score in best]
+def threshold_above(background_scores: Sequence[float], prior: float) -> float:
+    """The score that FALSE_ALARMS of empty photographs reach, from the best score in each of some."""
     # Weibull's rule puts the quantile where a new photograph exceeds it with just that chance.
-    seen = np.quantile(scores or [prior], 1 - FALSE_ALARMS, method="weibull")
-    # A few backgrounds can show that the threshold is too low, but only many that it is too high.
-    threshold = max(seen, np.average([prior, seen], weights=[CLUTTER_WORTH, len(scores)]), prior - GREATEST_DISCOUNT)
-    return replace(model, detection=dict(Calibration(version=1, threshold=float(threshold), backgrounds=len(chosen))))
+    seen = np.quantile(background_scores or [prior], 1 - FALSE_ALARMS, method="weibull")
+    # A few backgrounds can show that the prior is too low, but only many that it is too high.
+    shrunk = np.average([prior, seen], weights=[PRIOR_WORTH, len(background_scores)])
+    return float(max(seen, shrunk, prior - GREATEST_DISCOUNT))

@@ -1,43 +1,40 @@
-"""One picture in, one answer out, whatever the kind of grammar and the method."""
+"""What the three detectors have in common: one photograph in, one answer out."""
 
+import math
 import time
+from collections.abc import Sequence
+from typing import Protocol
 
-from shapegram.detection.keypoints.keypoint_detector import detect_keypoints
-from shapegram.detection.keypoints.keypoint_grammar import KeypointModel
 from shapegram.detection.options import DetectOptions
-from shapegram.detection.outlines.old_outlines import detect_outlines, photo_side
-from shapegram.errors import InputError
-from shapegram.io.images import decode_photo, upright_size
-from shapegram.models.shape_model import ShapeModel
+from shapegram.detection.photo import Photo, Photograph
+from shapegram.detection.predictions import Detection, prediction_of
 from shapegram.results import Detections, Prediction
-from shapegram.work import Progress, silent
+from shapegram.work import Progress
 
-EXACT_SIDE = 640
+
+class Detector(Protocol):
+    def photo_side(self, options: DetectOptions) -> int:
+        """The longer side at which a photograph is worth decoding."""
+
+    def find(self, photo: Photo, options: DetectOptions, progress: Progress) -> list[Detection]:
+        """Separate objects, in any order. The options only spare it work: `detect` is what enforces them."""
 
 
 def detect(
-    model: ShapeModel | KeypointModel, content: bytes, name: str, options: DetectOptions, progress: Progress = silent
+    detector: Detector, labels: Sequence[str | None], photograph: Photograph, options: DetectOptions, progress: Progress
 ) -> Detections:
     started = time.perf_counter()
-    width, height = upright_size(content, name)
-    found = _predictions(model, content, name, options, progress)
-    sure = sorted((one for one in found if one["confidence"] >= options.min_confidence), key=lambda one: -one["score"])
+    photo = photograph.decode(detector.photo_side(options))
+    found = sorted(detector.find(photo, options, progress), key=lambda detection: -detection.log_odds)
+    predictions = [prediction_of(detection, labels[detection.label], photo) for detection in found]
     return {
-        "image": {"width": width, "height": height},
+        "image": {"width": photo.width, "height": photo.height},
         "time": round(time.perf_counter() - started, 4),
-        "predictions": sure[: options.max_detections],
+        "predictions": [one for one in predictions if _is_wanted(one, options)][: options.max_detections],
     }
 
 
-def _predictions(
-    model: ShapeModel | KeypointModel, content: bytes, name: str, options: DetectOptions, progress: Progress
-) -> list[Prediction]:
-    if isinstance(model, KeypointModel):
-        if options.method == "exact":
-            raise InputError("method=exact needs a shape grammar, and this one is of keypoints; leave `method` out")
-        return detect_keypoints(model, content, name, options, progress)
-    if options.method == "exact":
-        from shapegram.detection.exact.exact_detector import detect_exact
-
-        return detect_exact(model, decode_photo(content, name, EXACT_SIDE), options, progress)
-    return detect_outlines(model, decode_photo(content, name, photo_side(options)), options, progress)
+def _is_wanted(prediction: Prediction, options: DetectOptions) -> bool:
+    side = max(prediction["width"], prediction["height"])
+    sized = (options.min_size or 0) <= side <= (options.max_size or math.inf)
+    return sized and prediction["confidence"] >= options.min_confidence

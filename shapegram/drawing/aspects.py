@@ -3,7 +3,7 @@
 import numpy as np
 
 from shapegram import svg
-from shapegram.detection.keypoints.keypoint_grammar import Aspect, KeypointModel
+from shapegram.detection.keypoints.keypoint_grammar import Aspect, KeypointGrammar
 from shapegram.detection.keypoints.lattices import BINS
 from shapegram.drawing.sheets import MARGIN, caption, dot, moved
 
@@ -16,16 +16,16 @@ STROKE = 13
 EDGES = 1j * np.exp(2j * np.pi * np.arange(BINS // 2) / BINS)
 
 
-def aspect_graph(model: KeypointModel) -> str:
-    count = len(model.aspects)
+def aspect_graph(grammar: KeypointGrammar) -> str:
+    count = len(grammar.aspects)
     width = min(count, COLUMNS) * PANEL.real + 2 * MARGIN
     root = complex(width / 2, 26)
     branches, panels = [], []
-    for index, (label, aspect) in enumerate(model.aspects):
+    for index, (label, aspect) in enumerate(grammar.aspects):
         row, column = divmod(index, COLUMNS)
         corner = complex(MARGIN + column * PANEL.real, TOP + row * PANEL.imag)
         branches.append(_branch(root, corner + PANEL.real / 2))
-        title = f"{model.labels[label].title}, aspect {index}"
+        title = f"{grammar.labels[label].title}, aspect {index}"
         panels.append(moved(_panel(aspect, title, svg.PALETTE[index % len(svg.PALETTE)]), corner))
     height = TOP + PANEL.imag * -(-count // COLUMNS)
     return svg.document(width, height, [*branches, *_gate(root, "OR", svg.INK), *panels])

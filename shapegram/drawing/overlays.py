@@ -9,9 +9,9 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from shapegram import svg
+from shapegram.detection.photo import Photograph
 from shapegram.drawing.sheets import LETTER_WIDTH, dot
 from shapegram.geometry.curve import as_pairs
-from shapegram.io.images import decode_photo
 from shapegram.results import Detections, Place, Prediction
 
 LONGEST_SIDE = 2048  # A larger photograph is shown smaller.
@@ -30,9 +30,9 @@ class Marks(NamedTuple):
     corner: complex  # The caption's top left.
 
 
-def overlay_svg(content: bytes, detections: Detections) -> str:
+def overlay_svg(photograph: Photograph, detections: Detections) -> str:
     """In the photograph's own pixels, with the photograph embedded."""
-    photo = decode_photo(content, "the photograph", LONGEST_SIDE)
+    photo = photograph.decode(LONGEST_SIDE)
     encoded = base64.b64encode(_saved(Image.fromarray(photo.pixels), "JPEG", quality=88)).decode()
     pen = max(photo.width, photo.height) / PENS_ACROSS
     font = FONT_PENS * pen
@@ -47,8 +47,8 @@ def overlay_svg(content: bytes, detections: Detections) -> str:
     return svg.document(photo.width, photo.height, drawn)
 
 
-def overlay_png(content: bytes, detections: Detections) -> bytes:
-    photo = decode_photo(content, "the photograph", LONGEST_SIDE)
+def overlay_png(photograph: Photograph, detections: Detections) -> bytes:
+    photo = photograph.decode(LONGEST_SIDE)
     picture = Image.fromarray(photo.pixels)
     canvas, pen = ImageDraw.Draw(picture), max(round(max(picture.size) / PENS_ACROSS), 1)
     font_size = max(FONT_PENS * pen, 10)

@@ -1,16 +1,11 @@
 """A grammar's rules as shapes, with its reused parts marked (after the thesis's Figure 2.7)."""
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from shapegram import svg
 from shapegram.drawing import sheets
 from shapegram.grammar.rules import Grammar
 from shapegram.grammar.yields import Yields, reused_parts
-
-if TYPE_CHECKING:
-    from shapegram.models.shape_model import ShapeModel
 
 PANEL = 170 + 160j
 COLUMNS = 6
@@ -20,9 +15,9 @@ REUSED = "#b7efd8"
 HEADER = 34
 
 
-def rule_sheet(model: "ShapeModel") -> str:
+def rule_sheet(whole: Grammar) -> str:
     """Each label's rules from the top down, as many as a sheet holds. Rules that draw a straight line are left out."""
-    grammars = model.grammar.by_label
+    grammars = whole.by_label
     room = max(1, MAX_PANELS // COLUMNS // len(grammars)) * COLUMNS
     drawn, top = [], float(sheets.MARGIN)
     for grammar in grammars:

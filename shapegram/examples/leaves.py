@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from shapegram.geometry.curve import Curve, as_pairs
+from shapegram.io.answers import Curves
 from shapegram.kernels.rings import resample
 
 SIDE_POINTS = 120
@@ -59,10 +60,14 @@ def leaf(kind: str, rng: np.random.Generator) -> np.ndarray:
     return bent.conj()
 
 
-def example_curves(per_label: int = 12, seed: int = 0) -> list[Curve]:
-    """`per_label` leaves of each kind, which differ in form, size and tilt."""
+def example_curves(per_label: int = 12, seed: int = 0) -> Curves:
+    """Generated leaves, `per_label` of each of four kinds, which differ in form, size and tilt.
+
+    >>> [curve.label for curve in shapegram.example_curves(1)]
+    ['linden', 'maple', 'oak', 'willow']
+    """
     rng = np.random.default_rng(seed)
-    return [_specimen(kind, number, rng) for kind in MARGINS for number in range(1, per_label + 1)]
+    return Curves(_specimen(kind, number, rng) for kind in MARGINS for number in range(1, per_label + 1))
 
 
 def _specimen(kind: str, number: int, rng: np.random.Generator) -> Curve:

@@ -16,7 +16,11 @@ Colour = tuple[int, ...]
 
 
 def example_photograph(seed: int = 0) -> bytes:
-    """A JPEG that holds a maple leaf and an oak leaf."""
+    """The bytes of a generated JPEG that holds a maple leaf and an oak leaf.
+
+    >>> len(model.detect(shapegram.example_photograph())["predictions"])
+    2
+    """
     content = io.BytesIO()
     example_scene(seed)[0].save(content, "JPEG", quality=88)
     return content.getvalue()

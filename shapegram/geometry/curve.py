@@ -1,48 +1,86 @@
 """A curve as its owner gave it."""
 
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
+from numbers import Real
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from shapegram import svg
 from shapegram.errors import InputError, LimitError
 
 MAX_POINTS = 100_000
 MAX_LANDMARKS = 5_000
 MAX_COORDINATE = 1e100
 MIN_EXTENT = 1e-250
+JSON_FIELDS = "name", "label", "closed", "points", "landmarks", "scale"
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, init=False, repr=False)
 class Curve:
     """Points of shape (n, 2), in the owner's coordinates and order. Only a usable curve can be made.
 
-    `scale` is the file's length of one unit of the coordinates; it is kept, never applied.
+    A name or a label that is a number becomes its text. `scale` is the real length of one unit of the coordinates;
+    it is kept, and never applied.
+
+    >>> shapegram.Curve([[0, 0], [3, 2], [4, 6], [0, 4]], label=7, landmarks={"tip": (4, 6)})
+    <Curve labelled '7': 4 points, closed>
     """
 
     points: np.ndarray
-    closed: bool = True
-    name: str | None = None
-    label: str | None = None
-    landmarks: dict[str, tuple[float, float]] = field(default_factory=dict)
-    scale: float | None = None
+    closed: bool
+    name: str | None
+    label: str | None
+    landmarks: dict[str, tuple[float, float]]
+    scale: float | None
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "points", _usable_points(self.points, self.closed))
-        if len(self.landmarks) > MAX_LANDMARKS:
-            raise LimitError(f"the curve has {len(self.landmarks):,} landmarks, and the limit is {MAX_LANDMARKS:,}")
-        for name, place in self.landmarks.items():
-            if len(place) != 2 or not all(abs(value) < MAX_COORDINATE for value in place):
-                raise InputError(f"landmark {name!r} is {list(place)}; give two finite numbers")
+    def __init__(
+        self,
+        points: ArrayLike,
+        closed: bool = True,
+        name: str | int | None = None,
+        label: str | int | None = None,
+        landmarks: Mapping[str, Any] | None = None,
+        scale: float | None = None,
+    ) -> None:
+        vars(self).update(
+            points=_usable_points(points, closed),
+            closed=bool(closed),
+            name=as_text(name),
+            label=as_text(label),
+            landmarks=_usable_landmarks(landmarks or {}),
+            scale=_usable_scale(scale),
+        )
 
     @property
     def z(self) -> np.ndarray:
         """The points as complex numbers x + iy, sharing their memory."""
         return self.points.view(np.complex128)[:, 0]
 
+    def to_json(self) -> dict[str, Any]:
+        """The fields of the service's JSON. The points stay an array.
+
+        >>> shapegram.example_curves(1)[0].to_json()["label"]
+        'linden'
+        """
+        return {name: getattr(self, name) for name in JSON_FIELDS}
+
+    def __repr__(self) -> str:
+        named = f" {self.name!r}" if self.name else ""
+        labelled = f" labelled {self.label!r}" if self.label else ""
+        return f"<Curve{named}{labelled}: {len(self.points):,} points, {'closed' if self.closed else 'open'}>"
+
+    def _repr_svg_(self) -> str:
+        z = svg.fitted(self.z, 10 + 10j, 180 + 180j)
+        outline = svg.polyline(z, closed=self.closed, stroke=svg.PALETTE[0], stroke_width=1.6)
+        return svg.document(200, 220, [outline, svg.text(self.name or self.label or "", x=10, y=210)])
+
 
 @dataclass(frozen=True)
 class Skipped:
-    """Something that was left out of an upload, and why."""
+    """Something that was left out of the files that were read, and why."""
 
     name: str
     reason: str
@@ -53,7 +91,41 @@ def as_pairs(z: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(z, np.complex128).view(np.float64).reshape(-1, 2)
 
 
+def as_text(value: object) -> str | None:
+    """A name or a label of any type. pandas turns whole numbers into floats, and has several ways to say None."""
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return None if str(value) in ("None", "nan", "<NA>", "NaT") else str(value)
+
+
+def _usable_landmarks(given: Mapping[str, Any]) -> dict[str, tuple[float, float]]:
+    if len(given) > MAX_LANDMARKS:
+        raise LimitError(f"the curve has {len(given):,} landmarks, and the limit is {MAX_LANDMARKS:,}")
+    landmarks = {}
+    for name, place in given.items():
+        try:
+            x, y = map(float, place)
+        except (TypeError, ValueError, OverflowError):
+            x = y = np.nan
+        if not (abs(x) < MAX_COORDINATE and abs(y) < MAX_COORDINATE):
+            raise InputError(f"landmark {name!r} is {place!r:.60}; give two finite numbers")
+        landmarks[str(name)] = x, y
+    return landmarks
+
+
+def _usable_scale(given: object) -> float | None:
+    if given is None:
+        return None
+    if not isinstance(given, Real) or not 0 < float(given) < np.inf:
+        raise InputError(f"scale is {given!r:.60}; give a positive number, or None")
+    return float(given)
+
+
 def _usable_points(given: object, closed: bool) -> np.ndarray:
+    if isinstance(given, np.ndarray) and given.dtype.kind == "c":
+        given = np.stack([given.real, given.imag], axis=-1)
     try:
         points = np.require(given, np.float64, ["C", "W"])
     except (TypeError, ValueError, OverflowError):

@@ -1,4 +1,4 @@
-"""Uploads as a flat list of files, with zips opened. Nothing is ever written to disk."""
+"""Files as a flat list of files, with zips opened. Nothing is ever written to disk."""
 
 import gzip
 import io
@@ -124,7 +124,7 @@ class _Unpacker:
             )
         plain = sum(size for inner, size in sizes if PurePosixPath(inner).suffix.lower() not in IMAGE_SUFFIXES)
         if plain > max(RATIO_APPLIES_FROM, MAX_RATIO * packed):
-            raise LimitError(f"{name} unpacks past the limit of {MAX_RATIO} times its size; send its files unpacked")
+            raise LimitError(f"{name} unpacks past the limit of {MAX_RATIO} times its size; give its files unpacked")
 
 
 def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
@@ -146,4 +146,4 @@ def _is_clutter(path: PurePosixPath) -> bool:
 
 
 def _too_many(name: str) -> LimitError:
-    return LimitError(f"{name} takes the upload past the limit of {MAX_FILES:,} files; split it")
+    return LimitError(f"{name} takes the files past the limit of {MAX_FILES:,} files; split it")

@@ -5,7 +5,7 @@ import io
 import math
 import struct
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import cv2
 import numpy as np
@@ -21,18 +21,22 @@ QUARTER_TURNS = (5, 6, 7, 8)  # The EXIF orientations that swap width and height
 LIGHT = 200
 
 
+@dataclass(frozen=True)
+class ImageFile:
+    name: str
+    label: str | None
+    content: bytes = field(repr=False)
+
+    def decode(self, max_side: int) -> Photo:
+        return decode_photo(self.content, self.name, max_side)
+
+
 def open_image(content: bytes, name: str) -> Image.Image:
     """The first frame at full size, the way up that its EXIF says, in its own mode."""
     with _explained(name):
         image = _header(content, name)
         ImageOps.exif_transpose(image, in_place=True)
         return image
-
-
-def upright_size(content: bytes, name: str) -> tuple[int, int]:
-    """Width and height after the EXIF turn."""
-    with _explained(name):
-        return _upright_size(_header(content, name))
 
 
 def decode_photo(content: bytes, name: str, max_side: int) -> Photo:
@@ -92,7 +96,7 @@ def _explained(name: str) -> Iterator[None]:
     except UnidentifiedImageError:
         raise InputError(f"{name} is not a readable JPEG, PNG, TIFF, WebP, BMP or GIF; save it as one") from None
     except (OSError, ValueError, SyntaxError, EOFError, struct.error) as error:
-        raise InputError(f"{name} is truncated or damaged ({error}); save or send it again") from None
+        raise InputError(f"{name} is truncated or damaged ({error}); save or copy it again") from None
 
 
 def _shrunk(image: Image.Image, extent: tuple[float, float], size: tuple[int, int]) -> Image.Image:
@@ -124,8 +128,36 @@ def _as_rgb(image: Image.Image) -> np.ndarray:
     return pixels
 
 
-@dataclass(frozen=True)
-class ImageFile:
-    name: str
-    label: str | None
-    content: bytes
+def encoded(picture: Image.Image | np.ndarray, name: str) -> bytes:
+    """A picture in memory as a lossless file, so that it is read just as a file is. No EXIF turn is applied."""
+    image = picture.copy() if isinstance(picture, Image.Image) else _image_of(picture, name)
+    if image.mode not in ("1", "L", "P", "I", "I;16", "F", "RGB") or image.has_transparency_data:
+        image = image.convert("RGBA" if image.has_transparency_data else "RGB")
+    image.info = {}
+    content = io.BytesIO()
+    image.save(content, "TIFF")
+    return content.getvalue()
+
+
+def _image_of(pixels: np.ndarray, name: str) -> Image.Image:
+    """From (rows, columns) of any type of number, or (rows, columns, 3 or 4) in the order RGBA."""
+    pixels = pixels[..., 0] if pixels.shape[2:] == (1,) else pixels
+    if (
+        pixels.dtype.kind not in "biuf"
+        or not pixels.size
+        or pixels.ndim < 2
+        or pixels.shape[2:] not in ((), (3,), (4,))
+    ):
+        raise InputError(
+            f"{name} is an array of {pixels.dtype} of shape {pixels.shape}; "
+            "a picture is numbers of shape (rows, columns) or (rows, columns, 3 or 4)"
+        )
+    if pixels.dtype == np.uint8:
+        return Image.fromarray(pixels)
+    if pixels.ndim == 2 and pixels.dtype != bool:
+        return Image.fromarray(pixels.astype(np.float32 if pixels.dtype.kind == "f" else np.int32))
+    # Colours run from 0 to 1, or to 255, or else over the range in use.
+    values = np.nan_to_num(pixels.astype(np.float32), posinf=0, neginf=0)
+    low, high = min(values.min(), 0), values.max()
+    white = max(high, 1 if high < 2 else 255)
+    return Image.fromarray(np.rint((values - low) * (255 / (white - low))).astype(np.uint8))

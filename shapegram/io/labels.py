@@ -27,7 +27,7 @@ def _chosen_label(source: Source, name: str | None, stated: str | None) -> str |
 
 
 class LabelTables:
-    """The labels that the upload's tables give to items, each of which goes by several names."""
+    """The labels that tables among the files give to items, each of which goes by several names."""
 
     def __init__(self, sources: Sequence[Source], names: Sequence[Sequence[str | None]]) -> None:
         self.labels: list[str | None] = [None] * len(names)
@@ -40,7 +40,9 @@ class LabelTables:
     def _apply(self, source: Source, rows: list[list[str]]) -> None:
         hits = [len({cell for cell in column if self._key_of(cell)}) for column in zip(*rows, strict=True)]
         if not max(hits):
-            source.skip(source.name, "it has no x and y columns, and as a label table it names nothing in the upload")
+            source.skip(
+                source.name, "it has no x and y columns, and as a label table it names nothing in the other files"
+            )
             return
         named = hits.index(max(hits))
         labelled = _column_of_labels(source, rows[0], named)
@@ -48,7 +50,7 @@ class LabelTables:
         for number, row in enumerate(rows):
             key, label = self._key_of(row[named]), row[labelled]
             if not key and number:
-                source.skip(row[named], "the label table names it, but the upload has nothing of that name")
+                source.skip(row[named], "the label table names it, but the other files have nothing of that name")
             elif key and label and table.setdefault(key, label) != label:
                 raise InputError(f"{source.name} labels {row[named]!r} both {table[key]!r} and {label!r}; keep one")
         for index, keys in enumerate(self._keys):

@@ -1,4 +1,4 @@
-"""Any upload as curves, or as photographs. What cannot be used is listed, and the rest goes in."""
+"""Any files as curves, or as photographs. What cannot be used is listed, and the rest goes in."""
 
 import importlib
 import re
@@ -113,7 +113,7 @@ def _reader_of(source: Source) -> str:
         if re.search(pattern, opening):
             return reader
     if not (suffix in TABLE_SUFFIXES or re.search(r"(?m)^[-\d.]+[\s,;]+[-\d.]+\s*$", opening)):
-        raise InputError(f"it is not a kind of file that holds outlines; send {FORMATS}")
+        raise InputError(f"it is not a kind of file that holds outlines; give {FORMATS}")
     return "tables"
 
 
@@ -146,4 +146,4 @@ def _nothing_usable(wanted: str, skipped: Sequence[Skipped]) -> InputError:
     reasons = [f"{entry.name}: {entry.reason}." for entry in skipped[:5]]
     if len(skipped) > 5:
         reasons.append(f"{len(skipped) - 5:,} more were left out.")
-    return InputError(f"No {wanted} was found. {' '.join(reasons) or 'The upload holds no files.'}")
+    return InputError(f"No {wanted} was found. {' '.join(reasons) or 'There are no files.'}")

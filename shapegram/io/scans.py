@@ -35,7 +35,7 @@ def scan_field(channels: np.ndarray, max_side: int, background: str) -> np.ndarr
     if not contrast > 6 * noise or (background == "auto" and clutter > PALE * contrast):
         raise InputError(
             "nothing stands out from a plain background; set background=light or background=dark if it has one, "
-            "or send photographs with kind=images"
+            "or keep photographs with kind=images"
         )
     field = strength - _edge_level(strength, max(PALE * contrast, 4 * grain), contrast)
     _clear_scanner_edges(field)

@@ -55,7 +55,7 @@ class ReadOptions(BaseModel):
 
 @dataclass
 class Budget:
-    """What one upload has produced so far. A small file can describe a great many points."""
+    """What one reading has produced so far. A small file can describe a great many points."""
 
     items: int = 0
     points: int = 0
@@ -67,8 +67,8 @@ class Budget:
         self.pixels += pixels
         if self.items > MAX_CURVES or self.points > MAX_TOTAL_POINTS or self.pixels > MAX_TOTAL_PIXELS:
             raise LimitError(
-                f"the upload is past the limit of {MAX_CURVES:,} outlines, {MAX_TOTAL_POINTS:,} points and "
-                f"{MAX_TOTAL_PIXELS // 10**6:,} megapixels to trace; split it"
+                f"the files are past the limit of {MAX_CURVES:,} outlines, {MAX_TOTAL_POINTS:,} points and "
+                f"{MAX_TOTAL_PIXELS // 10**6:,} megapixels to trace; split them"
             )
 
 

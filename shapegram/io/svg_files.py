@@ -55,7 +55,7 @@ def read(source: Source) -> None:
                 raise InputError("it is a frame or a backdrop, not an outline")
             source.add_parts(parts, name, scale=scale)
     if pictures:
-        source.skip(source.name, "its embedded pictures are not traced; send them as files of their own")
+        source.skip(source.name, "its embedded pictures are not traced; give them as files of their own")
 
 
 def _document(text: str) -> Element:

@@ -11,6 +11,7 @@ import cv2
 import numpy as np
 
 from shapegram import svg
+from shapegram.documents import dumps
 from shapegram.geometry.curve import Curve
 from shapegram.io.escaping import MARK, TPS_KEYWORDS, details_of, guarded
 from shapegram.results import Classification, Parse, Prediction
@@ -19,7 +20,10 @@ CELL = 160
 MARGIN = 14
 
 
-def write_curves(curves: Sequence[Curve], format: Literal["csv", "tps", "svg"]) -> str:
+def write_curves(curves: Sequence[Curve], format: str) -> str:
+    """As json, csv, tps or svg."""
+    if format == "json":  # A curve at a time, since orjson holds the GIL.
+        return f'{{"curves":[{",".join(dumps(curve.to_json()).decode() for curve in curves)}]}}'
     if format == "tps":
         return _tps(curves, one_block=False)
     return _csv(curves) if format == "csv" else _svg(curves)

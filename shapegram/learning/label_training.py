@@ -8,7 +8,10 @@ from typing import Any
 
 import numpy as np
 import orjson
+from pydantic import with_config
+from typing_extensions import TypedDict
 
+from shapegram.documents import STRICT
 from shapegram.geometry.curve import Curve
 from shapegram.geometry.outline import canonical, sample_places
 from shapegram.grammar.document import grammar_document, read_grammar
@@ -21,7 +24,6 @@ from shapegram.learning.initial_grammar import first_grammar
 from shapegram.learning.parzen import with_parzen_midpoints
 from shapegram.learning.structure.search import search_structure
 from shapegram.learning.training_options import TrainingOptions
-from shapegram.results import History
 from shapegram.shapes.label_model import LabelModel
 from shapegram.shapes.registration import Placed, Specimen, atlas_and_mirror
 from shapegram.work import Checkpoint, Progress, portion, silent
@@ -29,6 +31,15 @@ from shapegram.work import Checkpoint, Progress, portion, silent
 SETTLED = 0.002  # EM stops when a round gains less than this many nats a point.
 SEARCH_SECONDS_PER_CURVE, MOST_SEARCH_SECONDS = 2, 90
 SECONDS_BETWEEN_CHECKPOINTS = 2.0
+
+
+@with_config(STRICT)
+class History(TypedDict):
+    """For each round of EM, the mean over the label's curves."""
+
+    label: str | None
+    log_likelihood: list[float]
+    log_posterior: list[float]
 
 
 def train_label(

@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Sequence
-from itertools import chain, groupby
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.special import gammaincc
 
-from shapegram.classification.verdicts import best_labels
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.outline import Outline, Sampling, sample_places
 from shapegram.geometry.resampling import even_places
@@ -21,10 +20,9 @@ from shapegram.grammar.parser import Parser
 from shapegram.grammar.rules import END, NONE, RULE, START, SYMBOL, Derivation, Grammar
 from shapegram.grammar.views import View, best_parses, log_likelihoods, views_of
 from shapegram.kernels.warping import map_places
-from shapegram.models.shape_model import ShapeModel
 from shapegram.results import Parse, PartScore
 from shapegram.shapes.label_model import LabelModel
-from shapegram.work import parallel_map, thread_count
+from shapegram.work import Progress, reporting_map, thread_count
 
 BATCH, BATCHES_PER_THREAD = 25, 2
 DIGITS = 6
@@ -60,33 +58,39 @@ class ParsedView(NamedTuple):
     backwards: bool  # Whether the caller's points run against the view's.
 
 
-def parse(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions | None = None) -> list[Parse]:
-    chosen, outlines = options or ParseOptions(), model.outlines(curves)
-    labels = best_labels(model, outlines) if chosen.label is None else [model.label_index(chosen.label)] * len(curves)
-    parsers = {label: _parser(model.labels[label], chosen) for label in set(labels)}
+def parse_outlines(
+    outlines: Sequence[Outline],
+    labels: Sequence[LabelModel],
+    names: Sequence[str | None],
+    options: ParseOptions,
+    progress: Progress,
+) -> list[Parse]:
+    """Each outline under its own label. Those of one label are parsed in batches."""
+    groups: dict[LabelModel, list[int]] = {}
+    for index, label in enumerate(labels):
+        groups.setdefault(label, []).append(index)
+    parsers = {label: _parser(label, options) for label in groups}
 
     def batch(indices: list[int]) -> list[Parse]:
-        label, parser = model.labels[labels[indices[0]]], parsers[labels[indices[0]]]
-        found = _parsed(label, parser, [outlines[index] for index in indices], chosen)
+        label = labels[indices[0]]
+        found = _parsed(label, parsers[label], [outlines[index] for index in indices], options)
         answers = zip(indices, found, part_scores(label.grammar, found), strict=True)
-        return [_answer(label, curves[index].name, own, parts, chosen.points) for index, own, parts in answers]
+        return [_answer(label, names[index], own, parts, options.points) for index, own, parts in answers]
 
-    order = sorted(range(len(curves)), key=labels.__getitem__)
-    groups = [list(group) for _, group in groupby(order, labels.__getitem__)]
-    size = min(math.ceil(len(curves) / (BATCHES_PER_THREAD * thread_count())), BATCH) or 1
-    batches = [group[at : at + size] for group in groups for at in range(0, len(group), size)]
-    results = dict(zip(order, chain.from_iterable(parallel_map(batch, batches)), strict=True))
-    return [results[index] for index in range(len(curves))]
+    size = min(math.ceil(len(outlines) / (BATCHES_PER_THREAD * thread_count())), BATCH) or 1
+    batches = [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
+    results = dict(zip(chain(*batches), chain(*reporting_map(batch, batches, progress, "parses")), strict=True))
+    return [results[index] for index in range(len(outlines))]
 
 
-def parse_work(model: ShapeModel, curves: Sequence[Curve], options: ParseOptions) -> float:
-    """An upper estimate of the seconds of one core that `parse` takes."""
-    largest = max(model.labels, key=lambda label: label.grammar.rule_count)
+def parse_work(labels: Sequence[LabelModel], curves: Sequence[Curve], options: ParseOptions) -> float:
+    """An upper estimate of the seconds of one core that labelling and parsing the curves takes."""
+    largest = max(labels, key=lambda label: label.grammar.rule_count)
     resolution, sampling = _points(largest, options)
     count = max((len(curve.points) for curve in curves), default=3) if sampling == "vertices" else resolution
-    passes = 2 if model.grammar.closed else 4
+    passes = 2 if largest.grammar.closed else 4
     each = passes * _parser(largest, options).seconds(count) + count * SECONDS_PER_POINT + SECONDS_PER_CURVE
-    each += LABELLING_SECONDS * (len(model.labels) > 1)
+    each += LABELLING_SECONDS * (len(labels) > 1)
     each += LANDMARK_SECONDS * bool(largest.learned_atlas and largest.learned_atlas.landmarks)
     return each * len(curves)
 

@@ -1,8 +1,10 @@
 """New shapes drawn from a model, and each label's typical one."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from pydantic import BaseModel, Field
 
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import Curve, as_pairs
@@ -10,7 +12,6 @@ from shapegram.geometry.procrustes import standardised
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.rules import Grammar
 from shapegram.kernels.outlines import untangle
-from shapegram.models.shape_model import ShapeModel
 from shapegram.shapes.label_model import LabelModel
 
 SIZE = 100.0  # The root mean square distance of a drawn shape's points from its centre.
@@ -20,11 +21,15 @@ CORE_SPREAD = 1.15
 MOST_UNTANGLED_POINTS, MOST_CROSSINGS = 1000, 200
 
 
-def draw_samples(
-    model: ShapeModel, count: int, seed: int = 0, label: str | None = None, *, raw: bool = False
-) -> list[Curve]:
-    """Each label in turn, or the one given. `raw` gives the grammar's exact draws, which may cross themselves."""
-    labels = model.labels if label is None else [model.labels[model.label_index(label)]]
+class SampleOptions(BaseModel):
+    count: int = Field(ge=0)
+    seed: int = Field(ge=0)
+    raw: bool
+
+
+def draw_samples(labels: Sequence[LabelModel], options: SampleOptions) -> list[Curve]:
+    """Of each label in turn."""
+    count, seed, raw = options.count, options.seed, options.raw
     rng, curves, points = np.random.default_rng(seed), [], 0
     sources = [own.grammar if raw else _without_tails(own.grammar) for own in labels[:count]]
     for index in range(count):
@@ -36,9 +41,9 @@ def draw_samples(
     return curves
 
 
-def typical_shapes(model: ShapeModel) -> list[Curve]:
-    """The mean of each label's corresponded outlines, with its landmarks."""
-    return [_curve(label.atlas.typical, label, label.name or "typical", with_landmarks=True) for label in model.labels]
+def typical_shape(label: LabelModel) -> Curve:
+    """The mean of a label's corresponded outlines, with its landmarks."""
+    return _curve(label.atlas.typical, label, label.name or "typical", with_landmarks=True)
 
 
 def _without_tails(grammar: Grammar) -> Grammar:

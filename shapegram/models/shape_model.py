@@ -1,21 +1,35 @@
 """A shape model: one grammar over several labels, with what was learned beside it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NotRequired
+from functools import cached_property
+from typing import Any, NotRequired, Self
 
+import numpy as np
 from pydantic import TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from shapegram.classification.classifier import Classifier
-from shapegram.documents import STRICT, validated
+from shapegram.classification.verdicts import LabelEvidence
+from shapegram.detection.detector import Detector
+from shapegram.detection.outlines.outline_detector import OutlineDetector, ThresholdDocument
+from shapegram.documents import STRICT, options_of, validated
+from shapegram.drawing.rule_sheets import rule_sheet
 from shapegram.errors import InputError
-from shapegram.geometry.curve import Curve
+from shapegram.geometry.curve import Curve, as_text
 from shapegram.geometry.outline import Outline, canonical
 from shapegram.grammar.document import GrammarDocument, grammar_document, read_grammar
 from shapegram.grammar.rules import Grammar
-from shapegram.results import History
+from shapegram.io.answers import Answers, Curves
+from shapegram.io.inputs import as_curves
+from shapegram.learning.label_training import History
+from shapegram.models.model import Model, answers_about, working
+from shapegram.models.parsing import ParseOptions, parse_outlines
+from shapegram.models.samples import SampleOptions, draw_samples, typical_shape
+from shapegram.progress_bars import Watcher
+from shapegram.results import Classification
 from shapegram.shapes.label_model import LabelDocument, LabelModel
+from shapegram.work import portion, reporting_map
 
 
 @with_config(STRICT)
@@ -32,29 +46,93 @@ class Learned(TypedDict):
 
 
 _LEARNED = TypeAdapter(Learned)
+_THRESHOLD = TypeAdapter(ThresholdDocument)
 
 
-@dataclass(frozen=True, eq=False)
-class ShapeModel:
+@dataclass(frozen=True, eq=False, repr=False)
+class ShapeModel(Model):
+    """A `Model` of outlines. `report` has its cross-validation, and the training curves that look wrong.
+
+    >>> shapegram.train("leaves/").report["cross_validation"]["accuracy"]
+    1.0
+    """
+
     grammar: Grammar
-    labels: tuple[LabelModel, ...]
+    label_models: tuple[LabelModel, ...]
     classifier: Classifier | None = None
     history: list[History] = field(default_factory=list)
     report: dict[str, Any] = field(default_factory=dict)
-    detection: dict[str, Any] | None = None
+    detection: Mapping[str, Any] | None = None
 
-    @classmethod
-    def of(cls, grammar: Grammar) -> "ShapeModel":
-        """A model with nothing but a grammar, as a hand-built one is."""
-        return cls(grammar, tuple(map(LabelModel, grammar.by_label)))
+    def classify(self, items: Any, *, progress: Watcher = True) -> Answers:
+        curves = as_curves(items, closed=self.grammar.closed)
 
-    def label_index(self, name: str) -> int:
-        if name not in self.grammar.labels:
-            known = ", ".join(repr(label) for label in self.grammar.labels[:20] if label) or "none"
+        def classified(index: int) -> Classification:
+            return self._evidence(outlines[index]).classification(curves[index].name)
+
+        with working(progress, "Classifying") as report:
+            outlines = self._outlines(curves)
+            results = reporting_map(classified, range(len(curves)), report, "curves")
+        return answers_about(curves, "classify", results)
+
+    def parse(self, curves: Any, *, progress: Watcher = True, **options: Any) -> Answers:
+        chosen = options_of(ParseOptions, options | {"label": as_text(options.get("label"))})
+        given = as_curves(curves, closed=self.grammar.closed)
+        with working(progress, "Parsing") as report:
+            outlines = self._outlines(given)
+            if chosen.label is not None or len(self.label_models) == 1:
+                labels = [self._label_model(chosen.label)] * len(given)
+            else:
+                best = reporting_map(lambda one: self._evidence(one).best, outlines, portion(report, 0, 0.7), "labels")
+                labels, report = [self.label_models[index] for index in best], portion(report, 0.7, 1)
+            results = parse_outlines(outlines, labels, [curve.name for curve in given], chosen, report)
+        return answers_about(given, "parse", results)
+
+    def sample(self, count: int = 12, *, seed: int = 0, label: str | int | None = None, raw: bool = False) -> Curves:
+        chosen = options_of(SampleOptions, {"count": count, "seed": seed, "raw": raw})
+        labels = self.label_models if label is None else [self._label_model(as_text(label))]
+        return Curves(draw_samples(labels, chosen))
+
+    def typical(self) -> Curves:
+        return Curves(map(typical_shape, self.label_models))
+
+    def drawing(self) -> str:
+        return rule_sheet(self.grammar)
+
+    @cached_property
+    def _outline_detector(self) -> OutlineDetector:
+        stored = validated(_THRESHOLD, self.detection, "grammar.detection") if self.detection else None
+        return OutlineDetector(self.label_models, stored)
+
+    def _detector(self, method: str) -> Detector:
+        if method != "exact":
+            return self._outline_detector
+        from shapegram.detection.exact.exact_detector import ExactDetector  # It imports scipy.signal, which is slow.
+
+        return ExactDetector(self.label_models)
+
+    def _label_names(self) -> tuple[str | None, ...]:
+        return self.grammar.labels
+
+    def _label_model(self, name: str | None) -> LabelModel:
+        """With no name, the first."""
+        if name is not None and name not in self.grammar.labels:
+            known = ", ".join(map(repr, self.labels[:20])) or "none"
             raise InputError(f"the grammar has no label {name!r}; its labels are: {known}")
-        return self.grammar.labels.index(name)
+        return self.label_models[0 if name is None else self.grammar.labels.index(name)]
 
-    def outlines(self, curves: Sequence[Curve]) -> list[Outline]:
+    @cached_property
+    def _log_priors(self) -> np.ndarray:
+        with np.errstate(divide="ignore"):
+            return np.log(np.bincount(self.grammar.starts.label, self.grammar.starts.probability))
+
+    def _evidence(self, outline: Outline) -> LabelEvidence:
+        return LabelEvidence(self.label_models, self._log_priors, self.classifier, outline)
+
+    def _repr_html_(self) -> str | None:
+        return self.typical()._repr_html_()
+
+    def _outlines(self, curves: Sequence[Curve]) -> list[Outline]:
         """The curves made ready for this model, which must be open or closed as they are."""
         for index, curve in enumerate(curves):
             if curve.closed != self.grammar.closed:
@@ -66,11 +144,12 @@ class ShapeModel:
         return [canonical(curve) for curve in curves]
 
     def summary(self) -> dict[str, Any]:
+        atlases = [label.learned_atlas for label in self.label_models if label.learned_atlas]
         return {
             "kind": "shape",
             "closed": self.grammar.closed,
-            "labels": [label for label in self.grammar.labels if label is not None],
-            "landmarks": list({name: 0 for m in self.labels if m.learned_atlas for name in m.learned_atlas.landmarks}),
+            "labels": self.labels,
+            "landmarks": list(dict.fromkeys(name for atlas in atlases for name in atlas.landmarks)),
             "symbol_count": len(self.grammar.symbols),
             "rule_count": self.grammar.rule_count,
             "resolution": self.grammar.resolution,
@@ -79,7 +158,7 @@ class ShapeModel:
 
     def to_document(self) -> dict[str, Any]:
         return grammar_document(self.grammar) | {
-            "labels": [label.to_document() for label in self.labels],
+            "labels": [label.to_document() for label in self.label_models],
             "history": self.history,
             "classifier": self.classifier.to_document() if self.classifier else None,
             "report": self.report,
@@ -87,7 +166,7 @@ class ShapeModel:
         }
 
     @classmethod
-    def from_document(cls, document: dict[str, Any]) -> "ShapeModel":
+    def _from_document(cls, document: dict[str, Any]) -> Self:
         grammar = read_grammar(document)
         rest = {key: value for key, value in document.items() if key not in GrammarDocument.__annotations__}
         learned = validated(_LEARNED, rest, "grammar")
@@ -106,3 +185,8 @@ class ShapeModel:
             learned.get("report", {}),
             learned.get("detection"),
         )
+
+
+def model_of(grammar: Grammar) -> ShapeModel:
+    """A model with nothing but a grammar, as a hand-built one is."""
+    return ShapeModel(grammar, tuple(map(LabelModel, grammar.by_label)))

@@ -1,23 +1,66 @@
-"""Training a shape model: a grammar for each label, then one choice among them (§3.9)."""
+"""Training a model. A shape model is a grammar for each label, then one choice among them (§3.9)."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal
 
 from shapegram.classification.classifier_training import fit_classifier
+from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
+from shapegram.detection.outlines.outline_detector import OutlineDetector
+from shapegram.detection.photo import Photograph
+from shapegram.documents import options_of
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import Curve
 from shapegram.grammar.document import MAX_RULES, read_grammar
 from shapegram.grammar.rules import mixture
+from shapegram.io.inputs import Labels, as_curves, as_photographs, items_of, kind_of
+from shapegram.io.source import ReadOptions
 from shapegram.learning.label_training import train_label
 from shapegram.learning.training_options import TrainingOptions
+from shapegram.models.keypoint_model import KeypointModel
+from shapegram.models.model import Model, working
 from shapegram.models.shape_model import ShapeModel
+from shapegram.progress_bars import Watcher
 from shapegram.shapes.label_model import LabelModel
 from shapegram.work import Progress, parallel_map, portion, silent
 
 MAX_LABELS = 2000
 MAX_LABEL_LENGTH = 500
 UNLABELLED = "(unlabelled)"
+LABELS_SHARE = 0.7  # Of the time. The classifier takes the rest.
+
+
+def train(
+    examples: Any,
+    labels: Labels = None,
+    *,
+    kind: Literal["curves", "images"] | None = None,
+    closed: bool | None = None,
+    backgrounds: Any = None,
+    progress: Watcher = True,
+    **options: Any,
+) -> Model:
+    """Learn a model from whatever `read` takes, with its `labels`, `kind` and `closed`.
+
+    Curves give a `ShapeModel`, with the options of docs/training.md, and photographs a `KeypointModel`, with those of
+    docs/keypoints.md. `backgrounds` are photographs without the objects, on which detection is calibrated.
+
+    >>> shapegram.train("leaves/", rounds=2)
+    <ShapeModel of 'linden', 'maple', 'oak', 'willow'>
+    >>> shapegram.train([curve.points for curve in shapegram.example_curves(1)], labels=[0, 1, 2, 3])
+    <ShapeModel of '0', '1', '2', '3'>
+    """
+    items = items_of(examples)
+    empty = [] if backgrounds is None else as_photographs(backgrounds)
+    if kind_of(items, kind) == "images":
+        keypoint_options = options_of(KeypointOptions, options)
+        with working(progress, "Training") as report:
+            return KeypointModel(train_keypoints(as_photographs(items, labels), empty, keypoint_options, report))
+    chosen, share = options_of(TrainingOptions, options), 0.8 if empty else 1
+    with working(progress, "Training") as report:
+        curves = as_curves(items, labels, options_of(ReadOptions, {"closed": closed}))
+        model = _train_shapes(curves, chosen, portion(report, 0, share))
+        return with_backgrounds(model, empty, portion(report, share, 1))
 
 
 def group_by_label(curves: Sequence[Curve]) -> list[list[Curve]]:
@@ -64,16 +107,21 @@ def assemble(
     )
 
 
-def train(curves: Sequence[Curve], options: TrainingOptions | None = None, progress: Progress = silent) -> ShapeModel:
-    """The whole of training, in this process."""
-    chosen, groups = options or TrainingOptions(), group_by_label(curves)
+def with_backgrounds(model: ShapeModel, backgrounds: Sequence[Photograph], progress: Progress) -> ShapeModel:
+    """The model with its detection threshold set on photographs that do not hold its objects."""
+    if not backgrounds:
+        return model
+    return replace(model, detection=OutlineDetector(model.label_models).threshold_on(backgrounds, progress))
+
+
+def _train_shapes(curves: Sequence[Curve], options: TrainingOptions, progress: Progress) -> ShapeModel:
+    groups = group_by_label(curves)
 
     def part(index: int) -> dict[str, Any]:
-        return train_label(
-            groups[index], chosen, portion(progress, *(0.6 * i / len(groups) for i in (index, index + 1)))
-        )
+        start, end = (LABELS_SHARE * done / len(groups) for done in (index, index + 1))
+        return train_label(groups[index], options, portion(progress, start, end))
 
-    return assemble(parallel_map(part, range(len(groups))), curves, chosen, portion(progress, 0.6, 1))
+    return assemble(parallel_map(part, range(len(groups))), curves, options, portion(progress, LABELS_SHARE, 1))
 
 
 def _labelled(curves: Sequence[Curve]) -> list[Curve]:

@@ -2,6 +2,7 @@ import pytest
 from sqlalchemy import select
 
 from benchmarks.harness.calls import ASYNC, SQUARE, example_curves, upload
+from shapegram import ShapeModel
 from shapegram.app.store import schema
 from shapegram.app.tasks import batches, train
 from shapegram.errors import InputError
@@ -31,7 +32,7 @@ def test_training_resumes_without_repeating_the_labels_that_were_done(local, mon
 
 def test_keys_take_turns(local, monkeypatch):
     order = []
-    monkeypatch.setattr(batches, "parse", lambda model, curves, options: [order.append(curves[0].name)])
+    monkeypatch.setattr(ShapeModel, "parse", lambda model, curves, **_: [order.append(curves[0].name)])
     for key, count in (("a", 3), ("b", 2), ("c", 1)):
         http = local.new_key(key)
         for at in range(count):
@@ -56,12 +57,12 @@ def test_pieces_are_joined_in_order(local, monkeypatch):
 
 @pytest.mark.parametrize(("error", "words"), [(InputError("3 is odd"), "3 is odd"), (KeyError("secret"), "its log")])
 def test_a_piece_that_fails_fails_its_job(local, monkeypatch, error, words):
-    def parse(model, curves, options):
+    def parse(model, curves, **_):
         if any(curve.name == "3" for curve in curves):
             raise error
         return [{}]
 
-    monkeypatch.setattr(batches, "parse", parse)
+    monkeypatch.setattr(ShapeModel, "parse", parse)
     job = ended_in_pieces(local, monkeypatch)
     assert job["status"] == "failed"
     assert words in job["error"]

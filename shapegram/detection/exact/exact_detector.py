@@ -1,11 +1,12 @@
-"""The thesis's detector, from a photograph to predictions in its own pixels."""
+"""The thesis's detector, which parses the whole of a small grid."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit
 
+from shapegram.detection.calibration import Calibration, confidence
 from shapegram.detection.exact.bernoulli import (
     STEP,
     Edges,
@@ -19,17 +20,17 @@ from shapegram.detection.exact.filtration import lightest_derivation
 from shapegram.detection.exact.grid_grammar import GridGrammar, Part, Split, grid_grammars
 from shapegram.detection.exact.plane_parsing import coarsened_grids, plane_levels
 from shapegram.detection.exact.scene_parser import PlaneParse, PoseRange, SceneParser
-from shapegram.detection.options import DetectOptions
-from shapegram.detection.outlines.old_outlines import prediction_of, sizes_sought
+from shapegram.detection.options import DetectOptions, sizes_sought
 from shapegram.detection.photo import Photo
+from shapegram.detection.predictions import Detection, ParsedOutline
 from shapegram.errors import LimitError
 from shapegram.geometry.procrustes import standardised
 from shapegram.kernels.rings import resample
-from shapegram.models.shape_model import ShapeModel
-from shapegram.results import Prediction, Tree
+from shapegram.results import Tree
 from shapegram.shapes.label_model import LabelModel
-from shapegram.work import Progress, silent
+from shapegram.work import Progress
 
+PHOTO_SIDE = 640
 SEGMENTS_PER_POINT, MOST_SEGMENTS = 0.7, 22  # Of a shape, for each point along the grid's side.
 MAX_WORK = 2**33  # Statements: the parts of all templates, times the grid's side to the fourth power.
 MARGIN = 8.0  # An object is as likely as not when it beats the same edges, scrambled, by this many nats.
@@ -38,36 +39,43 @@ USUAL_GRID = 32  # On a finer one an outline takes more steps, and both grow in 
 MOST_UNLIKELY = 3  # Each object takes a whole parse, so the search ends after this many that are probably nothing.
 
 
-def detect_exact(
-    model: ShapeModel, photo: Photo, options: DetectOptions, progress: Progress = silent
-) -> list[Prediction]:
-    label_of = _templates(model, options.grid)
-    edges = canny_edges(photo.pixels, options.grid)
-    least, greatest = (size * options.grid / max(photo.width, photo.height) for size in sizes_sought(photo, options))
-    predictions: list[Prediction] = []
+@dataclass(frozen=True)
+class ExactDetector:
+    labels: Sequence[LabelModel]
 
-    def heartbeat() -> None:
-        progress(len(predictions) / (len(predictions) + 2), f"Parsing the plane: {len(predictions)} objects so far")
+    def photo_side(self, options: DetectOptions) -> int:
+        return PHOTO_SIDE
 
-    poses = PoseRange(least, greatest, math.radians(options.max_rotation))
-    parser = SceneParser(list(label_of), poses, options.admissible, heartbeat)
-    for found, odds in _with_odds(parser, edges):
-        if expit(odds) < options.min_confidence:
-            break
-        predictions.append(_prediction(model, photo, edges, found, label_of[found.template], odds))
-        if len(predictions) == options.max_detections or sum(one["score"] < 0 for one in predictions) == MOST_UNLIKELY:
-            break
-    # A parse may stretch beyond the size that its pose implies.
-    low, high = options.min_size or 0, options.max_size or math.inf
-    return [one for one in predictions if low <= max(one["width"], one["height"]) <= high]
+    def find(self, photo: Photo, options: DetectOptions, progress: Progress) -> list[Detection]:
+        label_of = _templates(self.labels, options.grid)
+        edges = canny_edges(photo.pixels, options.grid)
+        cells_per_pixel = options.grid / max(photo.width, photo.height)
+        least, greatest = (size * cells_per_pixel for size in sizes_sought(photo, options))
+        detections: list[Detection] = []
+
+        def heartbeat() -> None:
+            progress(len(detections) / (len(detections) + 2), f"Parsing the plane: {len(detections)} objects so far")
+
+        poses = PoseRange(least, greatest, math.radians(options.max_rotation))
+        parser = SceneParser(list(label_of), poses, options.admissible, heartbeat)
+        for found, log_odds in _with_odds(parser, edges):
+            if confidence(log_odds) < options.min_confidence:
+                break
+            label = label_of[found.template]
+            outline = _outline(self.labels[label], photo, edges, found)
+            detections.append(Detection(label, log_odds, found.template.mirrored, outline))
+            unlikely = sum(detection.log_odds < 0 for detection in detections)
+            if len(detections) == options.max_detections or unlikely == MOST_UNLIKELY:
+                break
+        return detections
 
 
-def _templates(model: ShapeModel, grid: int) -> dict[GridGrammar, int]:
+def _templates(labels: Sequence[LabelModel], grid: int) -> dict[GridGrammar, int]:
     """Each label's templates and their mirror images, with the label's index."""
     segments = min(round(SEGMENTS_PER_POINT * grid), MOST_SEGMENTS)
     label_of = {
         either: index
-        for index, label in enumerate(model.labels)
+        for index, label in enumerate(labels)
         for template in grid_grammars(label.grammar, segments)
         for either in (template, template.in_a_mirror())
     }
@@ -88,20 +96,16 @@ def _with_odds(parser: SceneParser, edges: Edges) -> Iterator[tuple[PlaneParse, 
         if found.template not in chance:
             decoy = parser.best(segment_sums(pixel_costs(scrambled(edges)), parser.heartbeat), [found.template])
             chance[found.template] = decoy.score if decoy else 0
-        yield found, ((found.score - chance[found.template]) / fineness - MARGIN) / SPREAD
+        calibration = Calibration.at_threshold(chance[found.template] + fineness * MARGIN, fineness * SPREAD)
+        yield found, calibration.log_odds(found.score)
 
 
-def _prediction(
-    model: ShapeModel, photo: Photo, edges: Edges, found: PlaneParse, label: int, odds: float
-) -> Prediction:
-    path = to_pixels(found.path) + (0.5 + 0.5j)
+def _outline(label: LabelModel, photo: Photo, edges: Edges, found: PlaneParse) -> ParsedOutline:
+    path, closed = to_pixels(found.path) + (0.5 + 0.5j), label.grammar.closed
     rows, columns = np.divide(photo.pixels.shape[:2], edges.mask.shape)
-    outline = (path.real * columns + 1j * path.imag * rows - (0.5 + 0.5j))[: -1 if model.grammar.closed else None]
-    tree = _wrapped(found.tree, len(outline)) if model.grammar.closed else found.tree["children"][0]
-    landmarks = _landmarks(model.labels[label], found, outline)
-    return prediction_of(
-        model, photo, label, outline, odds, mirrored=found.template.mirrored, tree=tree, landmarks=landmarks
-    )
+    z = (path.real * columns + 1j * path.imag * rows - (0.5 + 0.5j))[: -1 if closed else None]
+    tree = _wrapped(found.tree, len(z)) if closed else found.tree["children"][0]
+    return ParsedOutline(z, tree, _landmarks(label, found, z))
 
 
 def _wrapped(tree: Tree, points: int) -> Tree:

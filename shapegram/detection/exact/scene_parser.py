@@ -11,6 +11,7 @@ from shapegram.detection.exact.filtration import Step, lightest_derivation
 from shapegram.detection.exact.grid_grammar import GridGrammar
 from shapegram.detection.exact.local_inference import constrained_segments, interpret
 from shapegram.detection.exact.plane_parsing import Grid, Plane, coarsened_grids, plane_levels
+from shapegram.detection.suppression import in_turn
 from shapegram.geometry.curve import as_pairs
 from shapegram.geometry.polygons import longer_side
 from shapegram.results import Tree
@@ -51,11 +52,7 @@ class SceneParser:
 
     def objects(self, edges: Edges) -> Iterator[PlaneParse]:
         """Objects, for as long as one explains the edges better than the background does."""
-        costs = pixel_costs(edges)
-        while first := self.best(segment_sums(costs, self.heartbeat), self.templates):
-            found = self.reparsed(first, edges, costs) or first
-            yield found
-            costs[:, _covered(found.path, edges.mask.shape) | _covered(first.path, edges.mask.shape)] = 0
+        return (final for _, final in in_turn(_UnexplainedEdges(self, edges)))
 
     def best(self, segments: np.ndarray, templates: Sequence[GridGrammar]) -> PlaneParse | None:
         """The lightest parse by any template, if it costs less than nothing. Each is pruned by the best of all."""
@@ -77,6 +74,22 @@ class SceneParser:
 
     def levels(self, grids: list[Grid], template: GridGrammar) -> list[Plane]:
         return plane_levels(grids, template.parts, lambda steps: self.poses.cost(template, steps))
+
+
+class _UnexplainedEdges:
+    """A `suppression.Evidence`, whose objects are each a first parse and the parse after local inference."""
+
+    def __init__(self, parser: SceneParser, edges: Edges) -> None:
+        self._parser, self._edges, self._costs = parser, edges, pixel_costs(edges)
+
+    def best(self) -> tuple[PlaneParse, PlaneParse] | None:
+        parser = self._parser
+        first = parser.best(segment_sums(self._costs, parser.heartbeat), parser.templates)
+        return None if first is None else (first, parser.reparsed(first, self._edges, self._costs) or first)
+
+    def withdraw(self, found: tuple[PlaneParse, PlaneParse]) -> None:
+        for parse in found:
+            self._costs[:, _covered(parse.path, self._edges.mask.shape)] = 0
 
 
 def _found(template: GridGrammar, grid: Grid, derivation: Step, score: float) -> PlaneParse:

@@ -8,12 +8,14 @@ import numpy as np
 from pydantic import Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
+from shapegram.detection.calibration import Calibration
 from shapegram.detection.keypoints.bag_of_words import COMPONENTS, WORDS, Lexicon, box_around
 from shapegram.detection.keypoints.lattices import DIMENSIONS
 from shapegram.detection.keypoints.salient_points import KeypointFinder
 from shapegram.detection.keypoints.triplets import Triplets
 from shapegram.detection.keypoints.voting import Constellation
 from shapegram.detection.keypoints.weighing import AspectWeights
+from shapegram.detection.predictions import UNNAMED
 from shapegram.documents import STRICT, Share, packed, unpacked, validated
 from shapegram.errors import InputError
 from shapegram.kernels.junction_tree import is_junction_tree
@@ -134,7 +136,6 @@ class Aspect:
             )
         filters = unpacked(document["filters"], f"{where}.filters", (len(nodes), DIMENSIONS))
         words = unpacked(document["word_weights"], f"{where}.word_weights", (2 * WORDS,))
-        slope, intercept = document["parse_alone"]
         places = _column(nodes, "place") @ [1, 1j]
         return cls(
             nodes=Constellation(places, filters, _column(nodes, "bias"), _column(nodes, "spread")),
@@ -142,7 +143,9 @@ class Aspect:
             centres=_column(nodes, "centre") @ [1, 1j],
             visibility=_column(nodes, "visibility"),
             share=document["share"],
-            weights=AspectWeights(document["parse_weight"], words, document["offset"], (slope, intercept)),
+            weights=AspectWeights(
+                document["parse_weight"], words, document["offset"], Calibration(*document["parse_alone"])
+            ),
         )
 
 
@@ -161,7 +164,7 @@ class KeypointLabel:
 
     @property
     def title(self) -> str:
-        return self.name or "object"
+        return self.name or UNNAMED
 
     def to_document(self) -> KeypointLabelDocument:
         return {
@@ -182,7 +185,7 @@ class KeypointLabel:
 
 
 @dataclass(frozen=True, eq=False)
-class KeypointModel:
+class KeypointGrammar:
     labels: tuple[KeypointLabel, ...]
     lexicon: Lexicon
     detector: KeypointFinder

@@ -13,14 +13,14 @@ from shapegram.detection.keypoints.aspect_fitting import Fitted, fit_aspect
 from shapegram.detection.keypoints.background import Background, decoy, sample_descriptors
 from shapegram.detection.keypoints.bag_of_words import Lexicon
 from shapegram.detection.keypoints.drafts import Alignment, Corpus, Lattices, align, grow, refit
-from shapegram.detection.keypoints.keypoint_grammar import MOST_ASPECTS, MOST_LABELS, KeypointLabel, KeypointModel
-from shapegram.detection.keypoints.lattices import lattices_of, read_grey
+from shapegram.detection.keypoints.keypoint_grammar import MOST_ASPECTS, MOST_LABELS, KeypointGrammar, KeypointLabel
+from shapegram.detection.keypoints.lattices import PHOTO_SIDE, grey_of, lattices_of
 from shapegram.detection.keypoints.pursuit import EXPLAINED, MOST_NODES, POOL, POOL_NEGATIVES, pursue, responsibilities
 from shapegram.detection.keypoints.salient_points import KeypointFinder
 from shapegram.detection.keypoints.voting import Pose
 from shapegram.detection.keypoints.weighing import equal_error_accuracy
+from shapegram.detection.photo import Photograph
 from shapegram.errors import InputError, LimitError
-from shapegram.io.images import ImageFile
 from shapegram.work import Checkpoint, Progress, parallel_map, portion, silent
 
 FEWEST_PHOTOS = 6
@@ -52,20 +52,20 @@ class KeypointOptions(BaseModel):
 
 
 def train_keypoints(
-    images: Sequence[ImageFile],
-    backgrounds: Sequence[ImageFile],
+    images: Sequence[Photograph],
+    backgrounds: Sequence[Photograph],
     options: KeypointOptions,
     progress: Progress = silent,
     checkpoint: Checkpoint | None = None,
-) -> KeypointModel:
+) -> KeypointGrammar:
     """Each of `images` holds its label's object somewhere, and `backgrounds`, which may be empty, hold none."""
     rng = np.random.default_rng(options.seed)
     groups = _group_by_label(images)
 
-    def read(files: Sequence[ImageFile], fraction: float) -> list[GreyPhoto]:
-        def grey(file: ImageFile) -> np.ndarray:
+    def read(files: Sequence[Photograph], fraction: float) -> list[GreyPhoto]:
+        def grey(file: Photograph) -> np.ndarray:
             progress(fraction, "Reading the photographs")
-            return read_grey(file.content, file.name)[0]
+            return grey_of(file.decode(PHOTO_SIDE))
 
         return grey_photos(parallel_map(grey, files), options.detector, lambda: progress(fraction, "Finding keypoints"))
 
@@ -99,12 +99,12 @@ def train_keypoints(
         labels.append(learn_label(data, portion(progress, start, end)))
         if checkpoint:
             checkpoint.save(orjson.dumps([label.to_document() for label in labels]))
-    return KeypointModel(tuple(labels), lexicon, options.detector, _report(labels, groups, real))
+    return KeypointGrammar(tuple(labels), lexicon, options.detector, _report(labels, groups, real))
 
 
-def _group_by_label(images: Sequence[ImageFile]) -> dict[str | None, list[ImageFile]]:
+def _group_by_label(images: Sequence[Photograph]) -> dict[str | None, list[Photograph]]:
     """Copies count once, since a photograph that is left out must not be vouched for by its twin."""
-    groups: dict[str | None, dict[bytes, ImageFile]] = {}
+    groups: dict[str | None, dict[bytes, Photograph]] = {}
     for image in images:
         groups.setdefault(image.label or None, {})[image.content] = image
     if None in groups and len(groups) > 1:
@@ -126,11 +126,13 @@ def _check_enough(name: str | None, count: int) -> None:
         )
 
 
-def _sampled(files: Sequence[ImageFile], most: int, rng: np.random.Generator) -> list[ImageFile]:
+def _sampled(files: Sequence[Photograph], most: int, rng: np.random.Generator) -> list[Photograph]:
     return [files[index] for index in rng.permutation(len(files))[:most]]
 
 
-def _report(labels: list[KeypointLabel], groups: dict[str | None, list[ImageFile]], backgrounds: int) -> dict[str, Any]:
+def _report(
+    labels: list[KeypointLabel], groups: dict[str | None, list[Photograph]], backgrounds: int
+) -> dict[str, Any]:
     return {
         "backgrounds": backgrounds,
         "labels": [

@@ -15,7 +15,6 @@ import numpy as np
 from shapegram.detection.keypoints.frames import picture_hull, picture_mask
 from shapegram.detection.keypoints.salient_points import KeypointFinder, salient_points
 from shapegram.detection.photo import Photo
-from shapegram.io.images import decode_photo
 from shapegram.kernels.keypoints import SIDE, describe, pool_gradients
 
 BINS = 12
@@ -78,9 +77,8 @@ class LatticeLevel(NamedTuple):
         return LatticeLevel(cells, self.origin + self.step * (self.cells.shape[1] - SIDE), self.step * 1j)
 
 
-def read_grey(content: bytes, name: str, max_side: int = PHOTO_SIDE) -> tuple[np.ndarray, Photo]:
-    photo = decode_photo(content, name, max_side)
-    return cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY), photo
+def grey_of(photo: Photo) -> np.ndarray:
+    return cv2.cvtColor(photo.pixels, cv2.COLOR_RGB2GRAY)
 
 
 def angles_within(max_rotation: float) -> list[float]:

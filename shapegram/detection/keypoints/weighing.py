@@ -7,14 +7,12 @@ are fitted against the negatives instead, and judged on photographs that were le
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize, nnls
-from scipy.special import expit
+from scipy.optimize import nnls
 
 from shapegram.classification.ridge import fit_ridge
+from shapegram.detection.calibration import Calibration
 
 RIDGE = 0.01  # On the words' weights, as a share of the histograms' total variance.
-# Deviations above the negatives. Examples that are clearer still must not drag the threshold up after them.
-CLEAR = 8.0
 BORROWED = 0.1  # The weight in an aspect's histogram of a photograph that shows another aspect.
 
 
@@ -22,10 +20,11 @@ class AspectWeights(NamedTuple):
     parse: float
     words: np.ndarray
     offset: float
-    alone: tuple[float, float]  # The slope and the intercept that give log-odds from the parse's score alone.
+    alone: Calibration  # For the parse's score without the histogram.
 
-    def log_odds(self, score: float, histogram: np.ndarray) -> float:
-        return float(self.parse * score + self.words @ histogram + self.offset)
+    def given(self, histogram: np.ndarray) -> Calibration:
+        """For the parse's score, beside these words."""
+        return Calibration(self.parse, self.offset + float(self.words @ histogram))
 
 
 class Weighed(NamedTuple):
@@ -39,9 +38,9 @@ def weigh(scores: np.ndarray, histograms: np.ndarray, share: np.ndarray) -> Weig
     words, offset, histogram_scores = _ridge(histograms, present, _balanced(share + BORROWED, len(scores)))
     evidence, mass = np.column_stack([scores, histogram_scores]), _balanced(share, len(scores))
     blend = _blend(evidence, present, mass)
-    slope, intercept = _platt(evidence @ blend, present, mass, share.sum())
+    slope, intercept = Calibration.fitted(evidence @ blend, present, mass, share.sum())
     intercept += np.log(share.mean())
-    alone = _platt(scores, present, mass, share.sum())
+    alone = Calibration.fitted(scores, present, mass, share.sum())
     parse, histogram_weight = slope * blend
     weights = AspectWeights(
         float(parse), (histogram_weight * words).astype(np.float32), float(histogram_weight * offset + intercept), alone
@@ -69,22 +68,6 @@ def _blend(evidence: np.ndarray, present: np.ndarray, mass: np.ndarray) -> np.nd
     deviations = np.sqrt(mass @ centred**2) + 1e-3
     fitted, _ = nnls(centred / deviations * np.sqrt(mass)[:, None], (present - 0.5) * np.sqrt(mass))
     return (fitted + fitted.sum() / 4 + 1e-9) / deviations
-
-
-def _platt(scores: np.ndarray, present: np.ndarray, mass: np.ndarray, examples: float) -> tuple[float, float]:
-    """Logistic regression at even prior odds. Platt's softened targets keep it finite when the classes separate."""
-    scores = scores.clip(max=scores[~present].mean() + CLEAR * (scores[~present].std() + 1e-3))
-    doubt = 1 / (4 * min(examples, (~present).sum()) + 4)
-    target = np.where(present, 1 - doubt, doubt)
-    mean = mass @ scores
-
-    def loss(line: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = line[0] * (scores - mean) + line[1]
-        error = mass * (expit(odds) - target)
-        return mass @ (np.logaddexp(0, odds) - target * odds), np.array([error @ (scores - mean), error.sum()])
-
-    slope, intercept = minimize(loss, [1.0, 0.0], jac=True, bounds=[(1e-3, None), (None, None)]).x
-    return float(slope), float(intercept - slope * mean)
 
 
 def equal_error_accuracy(present: np.ndarray, absent: np.ndarray) -> float:

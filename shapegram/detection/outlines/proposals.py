@@ -10,6 +10,7 @@ import numpy as np
 
 from shapegram.detection.outlines.pyramid import RADIUS, EdgeMap, plane_of
 from shapegram.detection.outlines.templates import POINTS, Template
+from shapegram.detection.suppression import Candidates, in_turn
 from shapegram.geometry.polygons import longer_side, radius_of, tangents
 from shapegram.kernels.edges import best_sums
 
@@ -83,14 +84,15 @@ def propose(
 
 
 def distinct(proposals: list[Proposal], count: int) -> tuple[list[Proposal], list[Proposal]]:
-    """The first `count` that are no near copy of an earlier one, and the rest that are no near copy of those."""
+    """The best `count` that are no near copy of a better one, and the rest that are no near copy of those."""
     marks = np.array([proposal.z[:: POINTS // 8] for proposal in proposals], np.complex64)
-    alive, kept = np.ones(len(marks), bool), list[Proposal]()
-    while len(kept) < count and alive.any():
-        best = alive.argmax()
-        kept.append(proposals[best])
-        alive &= abs(marks - marks[best]).mean(axis=1) > SAME * radius_of(proposals[best].z)
-    return kept, list(itertools.compress(proposals, alive))
+
+    def near_copies(index: int) -> np.ndarray:
+        return abs(marks - marks[index]).mean(axis=1) <= SAME * radius_of(proposals[index].z)
+
+    candidates = Candidates(np.array([proposal.match for proposal in proposals]), near_copies)
+    kept = [proposals[pick.candidate] for pick in itertools.islice(in_turn(candidates), count)]
+    return kept, list(itertools.compress(proposals, candidates.remaining))
 
 
 def _evidence(edge_map: EdgeMap, reach: int) -> np.ndarray:

@@ -12,6 +12,7 @@ from shapegram.detection.outlines.cues import Cues, measure_cues, screening_cues
 from shapegram.detection.outlines.proposals import PosedTemplates, Proposal, distinct, propose
 from shapegram.detection.outlines.pyramid import RADIUS, EdgeMap, Pyramid
 from shapegram.detection.outlines.templates import POINTS, Template
+from shapegram.detection.suppression import MOSTLY, Candidates, in_turn
 from shapegram.geometry.polygons import filled, radius_of, sampled
 from shapegram.work import Progress, parallel_map
 
@@ -21,12 +22,13 @@ CELLS = (0.1, 0.05)
 MARGIN = 0.45
 PROMISING = 0.75  # A further proposal is screened if its match is this share of a found object's.
 MIRRORING = 1.0  # Nats, so that a symmetric shape is read the way round that it was taught.
-MOSTLY = 0.5
 INWARDS = 0.06  # In radii. An edge has two sides, so two objects that touch may each use it.
 CLAIM_RADIUS = 40
 
 
 class Screened(NamedTuple):
+    """A proposal with the edges around it."""
+
     proposal: Proposal
     edge_map: EdgeMap
     first_score: float  # The part of its score that needs no parse.
@@ -63,7 +65,7 @@ def parse_scene(
     candidates: list[Candidate] = []
     objects: list[Candidate] = []
     likely: list[Candidate] = []
-    gain = -math.inf  # The most that a parse has added to a first_score.
+    gain = -math.inf  # The most that a parse has added to a first score.
     while waiting or screened:
         progress(0.5 + 0.5 * len(likely) / limits.most, "Parsing the likely places")
         fresh, waiting = distinct(waiting, LATER_SCREENED if candidates else FIRST_SCREENED)
@@ -93,15 +95,8 @@ def explain(candidates: Sequence[Candidate], count: int) -> list[Candidate]:
         return []
     inner = np.array([_just_inside(candidate.template, candidate.z) for candidate in candidates])
     scores, support = np.array([(candidate.score, max(candidate.cues.support, 0)) for candidate in candidates]).T
-    used, alive, objects = np.zeros(inner.shape, bool), np.ones(len(inner), bool), list[Candidate]()
-    while alive.any() and len(objects) < count:
-        left = np.where(alive, scores - support * used.mean(axis=1), -np.inf)
-        best = int(left.argmax())
-        objects.append(candidates[best]._replace(score=float(left[best])))
-        used |= _claims(candidates[best], inner)
-        alive &= used.mean(axis=1) < MOSTLY
-        alive[best] = False
-    return objects
+    picks = in_turn(Candidates(scores, lambda index: _claims(candidates[index], inner), support))
+    return [candidates[index]._replace(score=score) for index, score in itertools.islice(picks, count)]
 
 
 def _screened(pyramid: Pyramid, proposal: Proposal) -> Screened:

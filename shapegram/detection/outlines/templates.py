@@ -1,6 +1,6 @@
 """A grammar's typical shapes, each with the derivation that says how it may bend."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -13,7 +13,6 @@ from shapegram.grammar.derivations import derive
 from shapegram.grammar.rules import END, MIDDLE, NONE, RULE, START, Derivation, Grammar
 from shapegram.kernels.candidates import Skeleton
 from shapegram.kernels.rings import resample
-from shapegram.models.shape_model import ShapeModel
 from shapegram.shapes.label_model import LabelModel
 
 POINTS = 128
@@ -67,11 +66,11 @@ class Template:
         return replace(self, z=-self.z.conj(), skeleton=skeleton, mirrored=not self.mirrored)
 
 
-def typical_templates(model: ShapeModel) -> list[Template]:
+def typical_templates(labels: Sequence[LabelModel]) -> list[Template]:
     """The most typical of each label first."""
-    count = max(SHAPES // len(model.labels), 1)
+    count = max(SHAPES // len(labels), 1)
     ranked: list[tuple[int, Template]] = []
-    for index, label in enumerate(model.labels):
+    for index, label in enumerate(labels):
         parses_examples = label.learned_atlas and label.grammar.sampling != "vertices"
         ranked += enumerate((_from_examples if parses_examples else _from_derivations)(label, index, count))
     return [template for _, template in sorted(ranked, key=lambda pair: pair[0])]

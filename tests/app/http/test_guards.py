@@ -9,7 +9,7 @@ from sqlalchemy.exc import OperationalError
 
 from benchmarks.harness.calls import SQUARE, detail
 from benchmarks.harness.servers import eventually
-from shapegram.app.tasks import batches
+from shapegram import ShapeModel
 
 FOREIGN = [
     {"Host": "shop.example"},
@@ -44,7 +44,7 @@ def test_a_body_over_the_limit_is_refused_with_or_without_its_length(start):
 def test_overload_is_503_while_other_routes_still_answer(start, monkeypatch):
     monkeypatch.setenv("SHAPEGRAM_THREADS", "2")
     release = threading.Event()
-    monkeypatch.setattr(batches, "classify", lambda model, curves: [release.wait()])
+    monkeypatch.setattr(ShapeModel, "classify", lambda model, curves, progress: [release.wait()])
     with start(max_waiting=1).http as http, ThreadPoolExecutor(5) as pool:
         calls = [pool.submit(http.post, "/v1/grammars/hand/classify", json={"curves": [SQUARE]}) for _ in range(5)]
         try:

@@ -6,20 +6,18 @@ import pytest
 
 from shapegram.classification import heads
 from shapegram.classification.classifier_training import fit_classifier
-from shapegram.classification.verdicts import classify
 from shapegram.geometry.curve import as_pairs
-from shapegram.learning.training_options import TrainingOptions
 from shapegram.models.training import train
 from tests.library.classification.shapes import curves_of
 
 
 def trained(curves, **options):
-    return train(curves, TrainingOptions(rounds=2, **options))
+    return train(curves, rounds=2, **options)
 
 
 def accuracy(model, counts):
     test = curves_of(counts, seed=9)
-    return np.mean([r["label"] == c.label for r, c in zip(classify(model, test), test, strict=True)])
+    return np.mean([r["label"] == c.label for r, c in zip(model.classify(test), test, strict=True)])
 
 
 def test_labels_that_are_mirror_images_make_the_classifier_handed():
@@ -52,7 +50,7 @@ def test_labels_that_mean_nothing_are_reported_as_chance_and_given_little_confid
     curves = [replace(curve, label="abc"[index % 3]) for index, curve in enumerate(curves_of({"egg": 30}, 0))]
     model = trained(curves)
     assert model.report["cross_validation"]["accuracy"] < 0.6
-    assert np.mean([result["confidence"] for result in classify(model, curves_of({"egg": 20}, 1))]) < 0.65
+    assert np.mean([result["confidence"] for result in model.classify(curves_of({"egg": 20}, 1))]) < 0.65
 
 
 def test_one_example_a_label_is_enough_though_nothing_can_be_left_out():
@@ -70,7 +68,7 @@ def test_rare_labels_are_not_drowned():
 @pytest.mark.parametrize(("count", "label"), [(1, "egg"), (10, "egg"), (10, None)])
 def test_one_label_or_none_still_tells_usual_curves_from_unusual(count, label):
     model = trained([replace(curve, label=label) for curve in curves_of({"egg": count}, 0)])
-    usual, strange = classify(model, curves_of({"egg": 1, "cog": 1}, 1))
+    usual, strange = model.classify(curves_of({"egg": 1, "cog": 1}, 1))
     assert (usual["label"], usual["confidence"]) == (label, 1)
     assert usual["probabilities"] == ({label: 1} if label else {})
     assert (usual["unusual"], strange["unusual"]) == (False, True)
@@ -79,19 +77,19 @@ def test_one_label_or_none_still_tells_usual_curves_from_unusual(count, label):
 def test_identical_curves_train():
     [curve] = curves_of({"egg": 1}, 0)
     model = trained([replace(curve, label=label) for label in "aabb"])
-    assert classify(model, [curve])[0]["confidence"] == pytest.approx(0.5, abs=0.2)
+    assert model.classify([curve])[0]["confidence"] == pytest.approx(0.5, abs=0.2)
 
 
 def test_a_large_training_set_gets_fewer_copies_and_still_names_coarse_curves(monkeypatch):
     monkeypatch.setattr(heads, "MANY_CURVES", 5)
     counts = {"trefoil": 4, "peanut": 4, "star": 4}
     test = [replace(curve, points=as_pairs(curve.z[::8])) for curve in curves_of(counts, 1)]
-    assert [r["label"] for r in classify(trained(curves_of(counts, 0)), test)] == [curve.label for curve in test]
+    assert [r["label"] for r in trained(curves_of(counts, 0)).classify(test)] == [curve.label for curve in test]
 
 
 def test_fitting_repeats_exactly_and_its_progress_never_falls():
     curves, fractions = curves_of({"trefoil": 3, "peanut": 3}, 0), []
     model = trained(curves)
-    again, _ = fit_classifier(model.labels, curves, "auto", lambda fraction, *_: fractions.append(fraction))
+    again, _ = fit_classifier(model.label_models, curves, "auto", lambda fraction, *_: fractions.append(fraction))
     assert again.to_document() == model.classifier.to_document()
     assert fractions == sorted(fractions)

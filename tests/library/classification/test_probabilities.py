@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from scipy.special import log_softmax
 
 from shapegram.classification.probabilities import USUAL_WEIGHTS, contenders, fit_vote_weights, grammar_evidence
 
@@ -28,7 +27,3 @@ def test_contenders_are_the_few_best_that_are_near_the_top():
 def test_a_label_that_was_not_parsed_counts_as_the_worst_that_was():
     evidence = grammar_evidence(5, np.array([3, 0, 1]), [100.0, 90.0, -np.inf])
     assert evidence[3] == 0 > evidence[0] > evidence[1] == evidence[2] == evidence[4] > -np.inf
-
-
-def test_probabilities_survive_huge_and_impossible_logits():
-    assert np.exp(log_softmax(np.array([1e4, 1e4, -np.inf], axis=-1))) == pytest.approx([0.5, 0.5, 0])

@@ -6,8 +6,6 @@ import io
 import numpy as np
 from PIL import Image, ImageDraw
 
-from shapegram.detection.detector import detect
-from shapegram.detection.options import DetectOptions
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.models.training import train
 
@@ -42,7 +40,7 @@ def encoded(picture, **options):
 
 
 def found_in(picture, model=None, **options):
-    return detect(model or key_model(), encoded(picture), "picture", DetectOptions(**options))["predictions"]
+    return (model or key_model()).detect(encoded(picture), **options)["predictions"]
 
 
 def outline_of(prediction):

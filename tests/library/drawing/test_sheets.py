@@ -1,4 +1,3 @@
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -74,11 +73,11 @@ def test_corresponding_points_share_their_colours():
 
 
 def test_a_rule_sheet_marks_each_use_of_a_shared_part():
-    drawing = rule_sheet(SimpleNamespace(grammar=hand()))
+    drawing = rule_sheet(hand())
     assert {"finger", "thumb  (0.60)", "thumb  (0.40)"} <= set(words(drawing))
     assert sum(line.get("stroke") == REUSED for line in elements(drawing, "polyline")) == 4
 
 
 def test_a_rule_sheet_of_a_huge_grammar_stays_a_sheet():
     grammar = mixture([hand()] * 100, [1] * 100, [f"{index}/" for index in range(100)])
-    assert len(elements(rule_sheet(SimpleNamespace(grammar=grammar)), "g")) == MAX_PANELS
+    assert len(elements(rule_sheet(grammar), "g")) == MAX_PANELS

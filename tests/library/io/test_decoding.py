@@ -8,7 +8,7 @@ from PIL import ExifTags, Image, ImageOps
 
 from shapegram.errors import InputError, LimitError
 from shapegram.io import images
-from shapegram.io.images import decode_photo, open_image, upright_size
+from shapegram.io.images import decode_photo, open_image
 
 
 def picture():
@@ -73,7 +73,7 @@ def test_exif_orientation_is_applied_once(kind, orientation, stored):
     exif[ExifTags.Base.Orientation] = orientation
     content = saved(picture().transpose(stored), kind, exif=exif)
     photo = decode_photo(content, "p", 48)
-    assert (photo.width, photo.height) == upright_size(content, "p") == open_image(content, "p").size == (96, 64)
+    assert (photo.width, photo.height) == open_image(content, "p").size == (96, 64)
     assert_shows(photo, picture())
 
 

@@ -3,14 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapegram.classification.verdicts import classify
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import Curve
 from shapegram.learning import label_training
 from shapegram.learning.label_training import train_label
 from shapegram.learning.training_options import TrainingOptions
-from shapegram.models.parsing import ParseOptions, parse
-from shapegram.models.samples import draw_samples
 from shapegram.models.training import train
 from tests.library.checkpoints import Crash, Memory
 from tests.library.made_up import blob, in_mirror, wave
@@ -34,11 +31,11 @@ OPTIONS = [
 
 
 def likelihood(model, curves, **options):
-    return np.mean([found["log_likelihood"] for found in parse(model, curves, ParseOptions(**options))])
+    return np.mean([found["log_likelihood"] for found in model.parse(curves, **options)])
 
 
 def small(**options):
-    return TrainingOptions(**{"resolution": 32, "segments": 16, "rounds": 4} | options)
+    return {"resolution": 32, "segments": 16, "rounds": 4} | options
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -46,9 +43,9 @@ def small(**options):
 def test_each_option_learns_the_shape(options, closed):
     rng = np.random.default_rng(0)
     make, unlike = (blob, blob(rng, lobes=OTHER_LOBES)) if closed else (wave, wave(rng, turns=3))
-    model = train([make(rng) for _ in range(5)], small(**options))
+    model = train([make(rng) for _ in range(5)], **small(**options))
     assert likelihood(model, [make(rng)]) > likelihood(model, [unlike]) + 15
-    assert [curve.closed for curve in draw_samples(model, 1)] == [closed]
+    assert [curve.closed for curve in model.sample(1)] == [closed]
 
 
 @pytest.mark.parametrize("options", [{"components": 2}, {"midpoints": 3}, {"copies": 2}, {"midpoint_family": "parzen"}])
@@ -56,14 +53,14 @@ def test_richer_grammars_explain_a_label_of_two_kinds_better(options):
     rng = np.random.default_rng(0)
     curves = [blob(rng, lobes=lobes, noise=0.005) for lobes in [(0, 0.25, 0.2, 0.1), OTHER_LOBES] * 12]
     common = {"midpoint_family": "watson", "rounds": 10}
-    plain, rich = (train(curves[:16], small(**common | extra)) for extra in ({}, options))
+    plain, rich = (train(curves[:16], **small(**common | extra)) for extra in ({}, options))
     assert likelihood(rich, curves[16:]) > likelihood(plain, curves[16:]) + 2
 
 
 def test_a_sparsifying_prior_prunes_dead_rules():
     rng = np.random.default_rng(0)
     curves = [blob(rng) for _ in range(12)]
-    full, sparse = (train(curves[:8], small(structure="all", segments=8, sparsity=s)) for s in (0, 0.9))
+    full, sparse = (train(curves[:8], **small(structure="all", segments=8, sparsity=s)) for s in (0, 0.9))
     assert sparse.grammar.rule_count < full.grammar.rule_count / 3
     assert likelihood(sparse, curves[8:]) > likelihood(full, curves[8:]) - 5
 
@@ -71,8 +68,8 @@ def test_a_sparsifying_prior_prunes_dead_rules():
 @pytest.mark.parametrize("step", [1, -1])
 def test_a_given_decomposition_is_found_again_in_the_parse(step):
     curve = Curve(blob(np.random.default_rng(0)).points[::step])
-    model = train([curve], TrainingOptions(structure="given", decomposition=[(20, 70, 20), (70, 180, 20)]))
-    halves = parse(model, [curve])[0]["tree"]["children"]
+    model = train([curve], structure="given", decomposition=[(20, 70, 20), (70, 180, 20)])
+    halves = model.parse([curve])[0]["tree"]["children"]
     longer = max(halves, key=lambda half: (half["end"] - half["start"]) % 200)
     ends = [longer["start"], longer["children"][0]["end"], longer["end"]]
     np.testing.assert_allclose(ends, [70, 180, 20], atol=4)
@@ -82,12 +79,12 @@ def test_the_data_decides_whether_handedness_matters():
     rng = np.random.default_rng(0)
     rights, lefts = [blob(rng, label="b") for _ in range(7)], [in_mirror(blob(rng, label="d")) for _ in range(7)]
     handed = train(rights[1:] + lefts[1:])
-    assert [(r["label"], r["mirrored"]) for r in classify(handed, [rights[0], lefts[0]])] == [
+    assert [(r["label"], r["mirrored"]) for r in handed.classify([rights[0], lefts[0]])] == [
         ("b", False),
         ("d", False),
     ]
     either = train([replace(curve, label=None) for curve in rights[1:] + lefts[1:]])
-    first, second = parse(either, [rights[0], in_mirror(rights[0])])
+    first, second = either.parse([rights[0], in_mirror(rights[0])])
     assert first["mirrored"] != second["mirrored"]
     assert first["log_likelihood"] == pytest.approx(second["log_likelihood"], abs=0.5)
 
@@ -95,13 +92,13 @@ def test_the_data_decides_whether_handedness_matters():
 def test_a_symmetric_label_keeps_its_left_and_right():
     rng = np.random.default_rng(0)
     curves = [blob(rng, lobes=(0, 0, 0.25)) for _ in range(30)]
-    assert not any(found["mirrored"] for found in parse(train(curves[:15]), curves[15:]))
+    assert not any(found["mirrored"] for found in train(curves[:15]).parse(curves[15:]))
 
 
 @pytest.mark.parametrize(("mirror", "expected"), [("yes", True), ("no", False)])
 def test_an_option_forces_it(mirror, expected):
     curve = blob(np.random.default_rng(0))
-    assert parse(train([curve], small(mirror=mirror)), [in_mirror(curve)])[0]["mirrored"] is expected
+    assert train([curve], **small(mirror=mirror)).parse([in_mirror(curve)])[0]["mirrored"] is expected
 
 
 @pytest.mark.parametrize("points", [[[0, 0], [4, 0], [4, 2], [0, 2]], [[0, 0], [1, 0], [2, 0]]])
@@ -112,7 +109,7 @@ def test_a_bare_polygon_trains_and_parses(points):
 
 def test_curves_without_a_label_among_labelled_ones_form_their_own():
     rng = np.random.default_rng(0)
-    model = train([blob(rng, label="a"), blob(rng, lobes=OTHER_LOBES)], small())
+    model = train([blob(rng, label="a"), blob(rng, lobes=OTHER_LOBES)], **small())
     assert model.summary()["labels"] == ["(unlabelled)", "a"]
 
 
@@ -123,7 +120,7 @@ def test_what_cannot_be_trained_is_refused_with_the_reason():
     with pytest.raises(InputError, match="no curves"):
         train([])
     with pytest.raises(LimitError, match="the limit is 50,000"):
-        train([blob(rng)], TrainingOptions(structure="all", segments=30, copies=3))
+        train([blob(rng)], structure="all", segments=30, copies=3)
 
 
 def test_training_resumes_from_a_checkpoint_to_the_same_result(monkeypatch):
@@ -137,8 +134,8 @@ def test_training_resumes_from_a_checkpoint_to_the_same_result(monkeypatch):
             raise Crash
 
     with pytest.raises(Crash):
-        train_label(curves, small(), crash_once, memory)
-    resumed = train_label(curves, small(), crash_once, memory)
+        train_label(curves, TrainingOptions(**small()), crash_once, memory)
+    resumed = train_label(curves, TrainingOptions(**small()), crash_once, memory)
     assert rounds == [f"round {number} of EM" for number in (1, 2, 3, 4)]
     monkeypatch.setenv("SHAPEGRAM_THREADS", "1")
-    assert resumed == train_label(curves, small())
+    assert resumed == train_label(curves, TrainingOptions(**small()))

@@ -7,9 +7,7 @@ from shapegram.errors import InputError
 from shapegram.examples.hand_built import hand
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.kernels.rings import resample
-from shapegram.models.parsing import ParseOptions, parse
-from shapegram.models.samples import draw_samples
-from shapegram.models.shape_model import ShapeModel
+from shapegram.models.shape_model import model_of
 from shapegram.models.training import train
 from tests.library.made_up import blob, in_mirror, moved, wave
 
@@ -29,7 +27,7 @@ def check_tiling(tree, count):
 
 @pytest.mark.parametrize("change", [lambda c: c, in_mirror, lambda c: replace(c, points=c.points[::-1])])
 def test_the_tree_and_the_parts_tile_the_callers_points(leaves, unseen, change):
-    for curve, found in zip(unseen, parse(leaves, [change(curve) for curve in unseen]), strict=True):
+    for curve, found in zip(unseen, leaves.parse([change(curve) for curve in unseen]), strict=True):
         count = len(curve.points)
         assert (found["name"], found["label"]) == (curve.name, curve.label)
         assert check_tiling(found["tree"], count) == count
@@ -44,7 +42,7 @@ def test_moving_a_curve_moves_the_answer_with_it(make):
     marked = make(rng)
     model, curve = train([replace(marked, landmarks={"a": tuple(marked.points[30])}), make(rng)]), make(rng)
     other, turn, shift = moved(curve, rng)
-    first, second = parse(model, [curve, other])
+    first, second = model.parse([curve, other])
     assert second["log_likelihood"] == pytest.approx(first["log_likelihood"], abs=0.02)
     for key, pick in ("points", list), ("landmarks", dict.values):
         moved_back = (complex_points(pick(second[key])) - shift) / turn
@@ -59,7 +57,7 @@ def test_moving_a_curve_moves_the_answer_with_it(make):
 
 def test_landmarks_and_points_land_on_the_same_places(leaves, unseen):
     tips = {}
-    for curve, found in zip(unseen, parse(leaves, unseen, ParseOptions(points=50)), strict=True):
+    for curve, found in zip(unseen, leaves.parse(unseen, points=50), strict=True):
         for name, place in curve.landmarks.items():
             assert np.hypot(*np.subtract(found["landmarks"][name], place)) < 0.05 * np.ptp(curve.points)
         assert len(found["points"]) == 50
@@ -72,33 +70,31 @@ def test_landmarks_and_points_land_on_the_same_places(leaves, unseen):
 def test_the_least_typical_part_is_where_the_damage_is():
     rng = np.random.default_rng(0)
     model, z = train([blob(rng) for _ in range(12)]), blob(rng).z.copy()
-    whole = parse(model, [Curve(as_pairs(z))])[0]["parts"]
+    whole = model.parse([Curve(as_pairs(z))])[0]["parts"]
     z[96:104] *= 0.75
-    worst = min(parse(model, [Curve(as_pairs(z))])[0]["parts"], key=lambda part: part["typicality"])
+    worst = min(model.parse([Curve(as_pairs(z))])[0]["parts"], key=lambda part: part["typicality"])
     assert worst["typicality"] < 0.01 < min(part["typicality"] for part in whole)
     assert worst["start"] <= 104
     assert worst["end"] >= 96
 
 
 def test_pruning_leaves_the_answer_as_it_is(leaves, unseen):
-    for fast, exact in zip(parse(leaves, unseen), parse(leaves, unseen, ParseOptions(banded=False)), strict=True):
+    for fast, exact in zip(leaves.parse(unseen), leaves.parse(unseen, banded=False), strict=True):
         assert fast["log_likelihood"] == pytest.approx(exact["log_likelihood"], abs=0.5)
 
 
 def test_a_long_trace_is_parsed_at_its_full_detail(leaves, unseen):
     curve = replace(unseen[0], points=as_pairs(resample(unseen[0].z, 50_000, True)))
-    coarse, full = (
-        parse(leaves, [curve], ParseOptions(resolution=r, flexibility=f))[0] for r, f in [(64, None), (50_000, 8)]
-    )
+    coarse, full = (leaves.parse([curve], resolution=r, flexibility=f)[0] for r, f in [(64, None), (50_000, 8)])
     assert check_tiling(full["tree"], 50_000) == 50_000
     assert full["log_likelihood"] > 100 * coarse["log_likelihood"]
     assert abs(complex_points(full["landmarks"].values()) - complex_points(coarse["landmarks"].values())).max() < 5
 
 
 def test_a_hand_built_grammar_parses_its_samples():
-    model = ShapeModel.of(hand())
-    samples = draw_samples(model, 4, seed=3)
-    found = parse(model, [*samples, blob(np.random.default_rng(0))])
+    model = model_of(hand())
+    samples = model.sample(4, seed=3)
+    found = model.parse([*samples, blob(np.random.default_rng(0))])
     assert all(
         check_tiling(own["tree"], len(c.points)) == len(c.points) for own, c in zip(found, samples, strict=False)
     )
@@ -107,6 +103,6 @@ def test_a_hand_built_grammar_parses_its_samples():
 
 def test_a_wrong_kind_of_curve_or_label_is_named(leaves, unseen):
     with pytest.raises(InputError, match="'fin' is open"):
-        parse(leaves, [wave(np.random.default_rng(0), name="fin")])
+        leaves.parse([wave(np.random.default_rng(0), name="fin")])
     with pytest.raises(InputError, match="no label 'fern'"):
-        parse(leaves, unseen, ParseOptions(label="fern"))
+        leaves.parse(unseen, label="fern")

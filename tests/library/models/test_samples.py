@@ -1,26 +1,24 @@
 import numpy as np
 
-from shapegram.classification.verdicts import classify
-from shapegram.models.samples import draw_samples, typical_shapes
 from tests.library.made_up import crossings
 
 
 def test_samples_pass_for_their_label_and_do_not_cross_themselves(leaves):
-    samples = draw_samples(leaves, 40, seed=1)
-    assert np.mean([r["label"] == c.label for r, c in zip(classify(leaves, samples), samples, strict=True)]) > 0.85
+    samples = leaves.sample(40, seed=1)
+    assert np.mean([r["label"] == c.label for r, c in zip(leaves.classify(samples), samples, strict=True)]) > 0.85
     assert sum(crossings(curve.z) for curve in samples) == 0
 
 
 def test_a_seed_and_a_label_choose_the_samples(leaves):
-    label = leaves.labels[1].name
-    first, again, other = (draw_samples(leaves, 3, seed, label) for seed in (7, 7, 8))
+    label = leaves.labels[1]
+    first, again, other = (leaves.sample(3, seed=seed, label=label) for seed in (7, 7, 8))
     assert {curve.label for curve in first} == {label}
     assert first[2].points.tolist() == again[2].points.tolist() != other[2].points.tolist()
 
 
 def test_typical_shapes_are_of_their_label_and_the_right_way_up(leaves, unseen):
-    shapes = typical_shapes(leaves)
-    assert [found["label"] for found in classify(leaves, shapes)] == list(leaves.grammar.labels)
+    shapes = leaves.typical()
+    assert [found["label"] for found in leaves.classify(shapes)] == list(leaves.grammar.labels)
 
     def heading(curve):
         return complex(*curve.landmarks["tip"]) - complex(*curve.landmarks["base"])

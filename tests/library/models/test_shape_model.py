@@ -4,11 +4,9 @@ import numpy as np
 import orjson
 import pytest
 
-from shapegram.classification.verdicts import classify
 from shapegram.errors import InputError
 from shapegram.examples.leaves import example_curves
-from shapegram.models.loading import load_model
-from shapegram.models.parsing import parse
+from shapegram.models.loading import load
 from shapegram.models.training import train
 
 
@@ -23,10 +21,10 @@ def document(model):
 
 
 def test_a_model_round_trips_exactly_and_answers_the_same(model, document):
-    again, curves = load_model(document), example_curves(1, seed=5)
+    again, curves = load(document), example_curves(1, seed=5)
     assert orjson.loads(orjson.dumps(again.to_document())) == document
-    assert parse(again, curves) == parse(model, curves)
-    assert classify(again, curves) == classify(model, curves)
+    assert again.parse(curves) == model.parse(curves)
+    assert again.classify(curves) == model.classify(curves)
 
 
 def test_the_summary_has_counts_labels_and_a_rising_history(model):
@@ -51,4 +49,4 @@ def test_damage_is_named(document, damage, message):
     damaged = copy.deepcopy(document)
     damage(damaged)
     with pytest.raises(InputError, match=message):
-        load_model(damaged)
+        load(damaged)

@@ -5,15 +5,13 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from shapegram.examples.builder import GrammarBuilder
 
-from shapegram.detection.detector import detect
-from shapegram.detection.options import DetectOptions
 from shapegram.errors import LimitError
+from shapegram.examples.hand_built import GrammarBuilder
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.polygons import filled
 from shapegram.grammar.rules import mixture
-from shapegram.models.shape_model import ShapeModel
+from shapegram.models.shape_model import model_of
 from shapegram.models.training import train
 
 SHAPE = (360, 480)
@@ -34,9 +32,7 @@ def encoded(pixels):
 
 
 def exact(model, content, progress=lambda *_: None, **options):
-    return detect(model, content, "picture", DetectOptions(method="exact", **{"grid": 24} | options), progress)[
-        "predictions"
-    ]
+    return model.detect(content, method="exact", **{"grid": 24} | options, progress=progress)["predictions"]
 
 
 def overlap(prediction, z):
@@ -73,7 +69,7 @@ def test_an_open_hand_built_curve_is_found():
     builder.part("zigzag", (0, 0), (1, -2), (2, 0), (3, -2), (4, 0))
     corners = np.array([[70, 280], [150, 120], [230, 280], [310, 120], [390, 280]])
     pixels = cv2.polylines(np.full(SHAPE, 255, np.uint8), [corners], False, 0, 4)
-    (found,) = exact(ShapeModel.of(builder.open("zigzag", resolution=16)), encoded(pixels))
+    (found,) = exact(model_of(builder.open("zigzag", resolution=16)), encoded(pixels))
     np.testing.assert_allclose([[point["x"], point["y"]] for point in found["points"]], corners, atol=25)
     assert (found["tree"]["symbol"], found["tree"]["start"], found["tree"]["end"]) == ("zigzag", 0, 4)
 
@@ -100,4 +96,4 @@ def test_a_grid_too_fine_for_the_grammar_is_refused_with_the_limit(boot):
     names = [str(number) for number in range(40)]
     many = mixture([replace(boot.grammar, labels=(name,)) for name in names], [1] * 40, names)
     with pytest.raises(LimitError, match=r"grid is 64, and the limit for a grammar of this size is \d\d;"):
-        exact(ShapeModel.of(many), picture(), grid=64)
+        exact(model_of(many), picture(), grid=64)

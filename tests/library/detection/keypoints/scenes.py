@@ -5,7 +5,7 @@ import functools
 import cv2
 import numpy as np
 
-from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
+from shapegram import train
 from shapegram.io.images import ImageFile
 
 SIZE = (200, 150)
@@ -51,4 +51,4 @@ def backgrounds(count=40):
 
 @functools.cache
 def emblem_model():
-    return train_keypoints(photographs(1, 12), backgrounds(), KeypointOptions())
+    return train(photographs(1, 12), backgrounds=backgrounds())

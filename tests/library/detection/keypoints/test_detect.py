@@ -2,13 +2,11 @@ import cv2
 import numpy as np
 import pytest
 
-from shapegram.detection.keypoints.keypoint_detector import detect_keypoints
-from shapegram.detection.options import DetectOptions
 from tests.library.detection.keypoints.scenes import EMBLEM, emblem_model, encoded, scene
 
 
 def detect(image, **options):
-    return detect_keypoints(emblem_model(), encoded(image), "scene.png", DetectOptions(**options))
+    return emblem_model().detect(encoded(image), **options)["predictions"]
 
 
 def centre(prediction):

@@ -2,10 +2,8 @@ import json
 
 import pytest
 
-from shapegram.detection.keypoints.keypoint_detector import detect_keypoints
-from shapegram.detection.options import DetectOptions
 from shapegram.errors import InputError
-from shapegram.models.loading import load_model
+from shapegram.models.loading import load
 from tests.library.detection.keypoints.scenes import emblem_model, encoded, scene
 
 
@@ -14,8 +12,8 @@ def exported():
 
 
 def test_an_imported_grammar_gives_the_same_answers():
-    loaded, content = load_model(exported()), encoded(scene(4000, (1, (80, 70), 1, 0)))
-    (before,), (after,) = (detect_keypoints(model, content, "", DetectOptions()) for model in (emblem_model(), loaded))
+    loaded, content = load(exported()), encoded(scene(4000, (1, (80, 70), 1, 0)))
+    (before,), (after,) = (model.detect(content)["predictions"] for model in (emblem_model(), loaded))
     assert after["score"] == pytest.approx(before["score"], abs=1e-4)
     assert after["keypoints"] == before["keypoints"]
     assert loaded.to_document() == exported()
@@ -35,4 +33,4 @@ def test_a_damaged_document_names_the_field(damage, named):
     document = exported()
     damage(document["labels"][0]["aspects"][0])
     with pytest.raises(InputError, match=rf"labels\[0\].aspects\[0\].{named}"):
-        load_model(document)
+        load(document)

@@ -3,9 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from shapegram.detection.keypoints.keypoint_detector import classify_images, detect_keypoints
+from shapegram import KeypointModel, train
 from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
-from shapegram.detection.options import DetectOptions
 from shapegram.errors import InputError
 from shapegram.io.images import ImageFile
 from tests.library.checkpoints import Crash, Memory
@@ -19,10 +18,9 @@ def unseen(kind, seed=3000):
 
 
 def test_a_mixed_pile_separates_into_aspects():
-    model = train_keypoints(photographs(1, 12) + photographs(2, 12), backgrounds(), UPRIGHT)
+    model = train(photographs(1, 12) + photographs(2, 12), backgrounds=backgrounds(), max_rotation=0)
     first, second = (
-        {detect_keypoints(model, unseen(kind, seed), "", DetectOptions())[0]["aspect"] for seed in range(3000, 3004)}
-        for kind in (1, 2)
+        {model.detect(unseen(kind, seed))["predictions"][0]["aspect"] for seed in range(3000, 3004)} for kind in (1, 2)
     )
     assert not first & second
 
@@ -36,11 +34,13 @@ def test_labelled_folders_classify_without_backgrounds_and_resume_after_a_crash(
 
     with pytest.raises(Crash):
         train_keypoints(images, [], UPRIGHT, crash, memory)
-    model = train_keypoints(images, [], UPRIGHT, lambda _, message, score=None: messages.append(message), memory)
+    model = KeypointModel(
+        train_keypoints(images, [], UPRIGHT, lambda _, text, score=None: messages.append(text), memory)
+    )
 
     assert not any(message.endswith("ash") for message in messages)
     tests = [unseen(1), unseen(2), encoded(scene(3001)), encoded(np.zeros((50, 50), np.uint8))]
-    ash, elm, clutter, blank = classify_images(model, [ImageFile("x.png", None, content) for content in tests])
+    ash, elm, clutter, blank = model.classify(tests)
     assert [ash["label"], elm["label"], blank["label"]] == ["ash", "elm", None]
     assert [answer["unusual"] for answer in (ash, elm, clutter, blank)] == [False, False, True, True]
     assert sum(ash["probabilities"].values()) == pytest.approx(1)

@@ -6,8 +6,6 @@ import pytest
 import supervision
 from PIL import ExifTags, Image
 
-from shapegram.detection.detector import detect
-from shapegram.detection.options import DetectOptions
 from shapegram.detection.outlines.clutter import clutter
 from shapegram.errors import LimitError
 from shapegram.examples.hand_built import figure, hand
@@ -16,7 +14,7 @@ from shapegram.examples.scenes import example_scene
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.rules import mixture
-from shapegram.models.shape_model import ShapeModel
+from shapegram.models.shape_model import model_of
 from shapegram.models.training import train
 from tests.library.detection.pictures import KEY, TOOTH, drawing, encoded, found_in, key_model, outline_of, overlap
 
@@ -32,7 +30,7 @@ def test_leaves_in_clutter_are_found_and_named():
     assert sorted(found) == ["maple", "oak"]
     for leaf in leaves:
         assert overlap(found[leaf.label], leaf.z) > 0.9
-        assert model.labels[found[leaf.label]["class_id"]].name == leaf.label
+        assert model.labels[found[leaf.label]["class_id"]] == leaf.label
 
 
 @pytest.mark.parametrize(("mirrored", "degrees"), [(False, 0), (True, 10), (False, 125), (True, -80)])
@@ -104,7 +102,7 @@ def test_a_hand_built_outline_may_run_either_way():
     flipped = grammar.rules._replace(midpoint=grammar.rules.midpoint.conj())
     for one in grammar, replace(grammar, rules=flipped):
         z, _ = derive(one, np.random.default_rng(0), 0)
-        (found,) = found_in(drawing([(z - z.mean()) / z.std() * 55 + CENTRE]), ShapeModel.of(one))
+        (found,) = found_in(drawing([(z - z.mean()) / z.std() * 55 + CENTRE]), model_of(one))
         scores.append(found["score"])
     assert scores[0] == pytest.approx(scores[1], abs=4)
 
@@ -125,7 +123,7 @@ def test_an_open_curve_is_found():
 
 def test_a_hand_built_grammar_detects_its_own_samples():
     grammar = mixture([hand(), figure()], [1, 1], ["hand/", "figure/"])
-    model, rng = ShapeModel.of(grammar), np.random.default_rng(5)
+    model, rng = model_of(grammar), np.random.default_rng(5)
     for _ in range(4):
         z, derivation = derive(grammar, rng, 0.5)
         z = (z - z.mean()) / z.std() * 55 + CENTRE
@@ -151,14 +149,14 @@ def test_a_large_turned_photograph_is_answered_in_its_own_pixels():
     z, exif = KEY * 150 + 120 + 100j, Image.Exif()
     exif[ExifTags.Base.Orientation] = 6
     stored = drawing([z]).resize((3200, 2400)).transpose(Image.Transpose.ROTATE_90)
-    answer = detect(key_model(), encoded(stored, exif=exif), "phone", DetectOptions())
+    answer = key_model().detect(encoded(stored, exif=exif))
     assert answer["image"] == {"width": 3200, "height": 2400}
     assert overlap(answer["predictions"][0], z * 10 + 4.5 + 4.5j) > 0.92
 
 
 def test_supervision_reads_the_answer():
     z = KEY * 150 + CENTRE
-    answer = json.loads(json.dumps(detect(key_model(), encoded(drawing([z])), "key", DetectOptions())))
+    answer = json.loads(json.dumps(key_model().detect(encoded(drawing([z])))))
     read = supervision.Detections.from_inference(answer)
     assert read.xyxy[0] == pytest.approx([z.real.min(), z.imag.min(), z.real.max(), z.imag.max()], abs=2)
     assert read.data["class_name"].tolist() == ["key"]

@@ -2,9 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from shapegram.examples.builder import GrammarBuilder
 
-from shapegram.examples.hand_built import hand
+from shapegram.examples.hand_built import GrammarBuilder, hand
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.document import grammar_document, read_grammar
 from shapegram.grammar.parser import Parser

@@ -7,19 +7,16 @@ from shapegram.examples.leaves import example_curves
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.rules import END, START, SYMBOL
-from shapegram.learning.training_options import TrainingOptions
-from shapegram.models.loading import load_model
-from shapegram.models.parsing import ParseOptions, parse
-from shapegram.models.samples import draw_samples
-from shapegram.models.shape_model import ShapeModel
+from shapegram.models.loading import load
+from shapegram.models.shape_model import model_of
 from shapegram.models.training import train
 
 # The time is ample, so that a slow machine gives the same grammar.
-SEARCH = TrainingOptions(structure="search", search_seconds=3600)
+SEARCH = {"structure": "search", "search_seconds": 3600}
 
 
 def log_likelihoods(model, curves, **options):
-    return np.array([one["log_likelihood"] for one in parse(model, curves, ParseOptions(**options))])
+    return np.array([one["log_likelihood"] for one in model.parse(curves, **options)])
 
 
 def test_a_dozen_nine_armed_shapes_teach_every_combination_of_arms():
@@ -27,14 +24,14 @@ def test_a_dozen_nine_armed_shapes_teach_every_combination_of_arms():
     seen, unseen = seen_and_unseen(9, rng)
     curves, strangers = ([armed(arms, rng) for arms in some] for some in (seen, unseen[:8]))
     assert [necklace(arms_of(curve)) for curve in curves] == [necklace(arms) for arms in seen]
-    default, searched = train(curves), train(curves, SEARCH)
+    default, searched = train(curves), train(curves, **SEARCH)
     assert searched.grammar.rule_count <= default.grammar.rule_count / 2
     assert (
         log_likelihoods(searched, strangers, resolution=64).mean()
         > log_likelihoods(default, strangers, resolution=64).mean()
     )
-    assert len({necklace(arms_of(sample)) for sample in draw_samples(searched, 40)} & set(unseen)) >= 8
-    (report,) = load_model(searched.to_document()).report["structure"]
+    assert len({necklace(arms_of(sample)) for sample in searched.sample(40)} & set(unseen)) >= 8
+    (report,) = load(searched.to_document()).report["structure"]
     assert report["finished"]
     assert report["shared_parts"]
     assert {move["move"] for move in report["moves"]} & {"replace", "merge"}
@@ -46,7 +43,7 @@ def hands():
     grammar, rng = hand(), np.random.default_rng(0)
     samples = [derive(grammar, rng) for _ in range(40)]
     curves = [Curve(as_pairs(z)) for z, _ in samples]
-    return train(curves[:20], SEARCH.model_copy(update={"sampling": "vertices"})), samples[20:], curves[20:]
+    return train(curves[:20], **SEARCH, sampling="vertices"), samples[20:], curves[20:]
 
 
 def spans_by_symbol(derivation, points):
@@ -61,7 +58,7 @@ def test_the_hand_s_one_finger_is_recovered(hands):
     finger, agreed = hand().symbols.index("finger"), 0
     for z, truth in samples:
         fingers = spans_by_symbol(truth, len(z))[finger]
-        parsed = spans_by_symbol(model.labels[0].parser.best(z)[1], len(z))
+        parsed = spans_by_symbol(model.label_models[0].parser.best(z)[1], len(z))
         agreed += any(fingers <= spans and len(spans) <= 5 for spans in parsed.values())
     assert agreed >= 0.8 * len(samples)
 
@@ -71,22 +68,22 @@ def test_the_hand_s_thumb_is_recovered_as_optional(hands):
     thumb = hand().symbols.index("thumb.1")
     # The reader counts the wrist as one more arm.
     assert [len(arms_of(curve)) - 5 for curve in curves] == [thumb in truth.nodes[:, SYMBOL] for _, truth in samples]
-    thumbs = np.array([len(arms_of(sample)) - 5 for sample in draw_samples(model, 60)])
+    thumbs = np.array([len(arms_of(sample)) - 5 for sample in model.sample(60)])
     assert (thumbs == 0).mean() > 0.2
     assert (thumbs == 1).mean() > 0.4
 
 
 def test_the_searched_hand_comes_close_to_the_true_cross_entropy(hands):
     model, _, curves = hands
-    found, true = (log_likelihoods(one, curves, sampling="vertices").mean() for one in (model, ShapeModel.of(hand())))
+    found, true = (log_likelihoods(one, curves, sampling="vertices").mean() for one in (model, model_of(hand())))
     assert found == pytest.approx(true, rel=0.05)
 
 
 def test_searched_labels_classify_and_parse_when_the_time_runs_out():
     curves = [curve for curve in example_curves(3) if curve.label in ("maple", "willow")]
-    model = train(curves, TrainingOptions(structure="search", search_seconds=1e-3))
+    model = train(curves, structure="search", search_seconds=1e-3)
     assert [report["finished"] for report in model.report["structure"]] == [False, False]
-    assert [one["label"] for one in parse(model, curves)] == [curve.label for curve in curves]
+    assert [one["label"] for one in model.parse(curves)] == [curve.label for curve in curves]
 
 
 @pytest.mark.parametrize(
@@ -95,9 +92,9 @@ def test_searched_labels_classify_and_parse_when_the_time_runs_out():
 )
 def test_one_plain_curve_can_be_searched(points, closed):
     curve = Curve(np.array(points), closed)
-    model = train([curve], SEARCH)
+    model = train([curve], **SEARCH)
     assert np.isfinite(log_likelihoods(model, [curve])).all()
-    assert len(draw_samples(model, 2)) == 2
+    assert len(model.sample(2)) == 2
 
 
 def test_progress_can_cancel_the_search():
@@ -106,4 +103,4 @@ def test_progress_can_cancel_the_search():
             raise InterruptedError
 
     with pytest.raises(InterruptedError):
-        train(example_curves(2)[:2], SEARCH, cancel)
+        train(example_curves(2)[:2], **SEARCH, progress=cancel)

@@ -1,10 +1,7 @@
-import io
-import zipfile
-
 import pytest
 
-from shapegram.app.client.connection import Failure
-from shapegram.app.client.uploads import packed
+from shapegram.errors import InputError
+from shapegram.io.paths import files_at
 
 
 @pytest.mark.parametrize(
@@ -19,10 +16,9 @@ def test_folders_that_tell_files_apart_are_kept(tmp_path, paths, names):
     for name in ("elm/10.txt", "elm/2.txt", "elm/.git/HEAD", "oak/2.txt"):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(name)
-    _, content = packed([tmp_path / path for path in paths])["file"]
-    assert zipfile.ZipFile(io.BytesIO(content)).namelist() == names
+    assert [name for name, _ in files_at([tmp_path / path for path in paths])] == names
 
 
 def test_an_empty_folder_is_an_error(tmp_path):
-    with pytest.raises(Failure, match="no files"):
-        packed([tmp_path])
+    with pytest.raises(InputError, match="no files"):
+        files_at([tmp_path])

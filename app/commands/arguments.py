@@ -5,10 +5,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from shapegram.errors import InputError
+from shapegram.io.answers import CURVE_FORMATS, FORMATS
+from shapegram.io.paths import format_of
+
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from shapegram.app.client.actions import Actions
+    from shapegram.app.commands.actions import Actions
 
 
 Url = Annotated[str, typer.Option(envvar="SHAPEGRAM_URL", help="The service's address.")]
@@ -27,7 +31,8 @@ Output = Annotated[
     Path | None, typer.Option("--output", "-o", dir_okay=False, help="Write a file, in the format of its extension.")
 ]
 LOCAL = "http://127.0.0.1:8000"
-CURVE_FORMATS = ("csv", "tps", "svg", "json")
+# Settings are passed to the library as keywords, beside these.
+LIBRARY_ARGUMENTS = {"backgrounds", "examples", "labels", "progress", "self", "source"}
 
 
 def register(cli: typer.Typer) -> None:
@@ -70,7 +75,7 @@ def classify(
     key: Key = None,
 ) -> None:
     """Label outlines, or photographs with a keypoint grammar. Writes .csv or .json."""
-    with _client(url, key, as_json, output, ("csv", "json")) as actions:
+    with _client(url, key, as_json, output, FORMATS["classify"]) as actions:
         actions.classify(grammar, paths, _pairs(reading))
 
 
@@ -117,21 +122,21 @@ def detect(
 ) -> None:
     """Find a grammar's shapes in photographs. Writes .json or .coco.json, or for one photograph .svg or .png."""
     chosen = _pairs(options) | _given(min_confidence=min_confidence, max_rotation=max_rotation)
-    with _client(url, key, as_json, output, ("coco", "json", "svg", "png")) as actions:
+    with _client(url, key, as_json, output, FORMATS["detect"]) as actions:
         actions.detect(grammar, paths, chosen)
 
 
 def _client(
     url: str, key: str | None, as_json: bool, output: Path | None, formats: tuple[str, ...]
 ) -> "AbstractContextManager[Actions]":
-    from shapegram.app.client.actions import Destination, client
+    from shapegram.app.commands.actions import Destination, client
 
     if output is None:
         return client(url, key, as_json, None)
-    format = "coco" if output.name.lower().endswith(".coco.json") else output.suffix.lower().lstrip(".")
-    if format not in formats:
-        endings = ", ".join(".coco.json" if name == "coco" else f".{name}" for name in formats)
-        raise typer.BadParameter(f"the name must end in one of {endings}", param_hint="--output")
+    try:
+        format = format_of(output, formats)
+    except InputError as error:
+        raise typer.BadParameter(str(error), param_hint="--output") from None
     if not output.parent.is_dir():
         raise typer.BadParameter(f"there is no folder {output.parent}", param_hint="--output")
     return client(url, key, as_json, Destination(output, format))
@@ -140,7 +145,10 @@ def _client(
 def _pairs(settings: list[str] | None) -> dict[str, str]:
     if wrong := [setting for setting in settings or [] if "=" not in setting]:
         raise typer.BadParameter(f"{wrong[0]!r} is not NAME=VALUE")
-    return dict(setting.split("=", 1) for setting in settings or [])
+    pairs = dict(setting.split("=", 1) for setting in settings or [])
+    if taken := LIBRARY_ARGUMENTS & pairs.keys():
+        raise typer.BadParameter(f"there is no option {taken.pop()!r}")
+    return pairs
 
 
 def _given(**values: object) -> dict[str, str]:

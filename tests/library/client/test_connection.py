@@ -2,7 +2,8 @@ import httpx
 import orjson
 import pytest
 
-from shapegram.app.client.connection import ATTEMPTS, Connection, Failure, Unreachable
+from shapegram.client.connection import ATTEMPTS, Connection
+from shapegram.errors import ServiceError, ServiceUnavailableError
 
 QUEUED = {"id": "j", "status": "queued", "error": None}
 
@@ -33,7 +34,7 @@ def test_a_busy_service_is_asked_again_under_the_same_keys():
     assert connection.request("POST", "datasets").status_code == 201
     assert sent[0].headers["Idempotency-Key"] == sent[1].headers["Idempotency-Key"]
     assert sent[1].headers["Authorization"] == "Bearer secret"
-    with pytest.raises(Unreachable, match="429"):
+    with pytest.raises(ServiceUnavailableError, match="429"):
         connected(*(busy() for _ in range(ATTEMPTS)))[0].request("GET", "jobs")
 
 
@@ -41,7 +42,7 @@ def test_a_failed_job_gives_its_reason():
     failed = QUEUED | {"status": "failed", "error": "too few curves"}
     connection, _ = connected(httpx.Response(202, json=QUEUED), events(), httpx.Response(200, json=failed))
     seen = []
-    with pytest.raises(Failure, match="too few curves"):
+    with pytest.raises(ServiceError, match="too few curves"):
         connection.run("grammars/train", lambda *progress: seen.append(progress))
     assert seen == [(0.5, "half")]
 

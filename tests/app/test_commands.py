@@ -95,6 +95,6 @@ def test_exit_codes_say_what_went_wrong(run, grammar, folder):
 
 def test_registering_imports_nothing_slow():
     program = (
-        "import sys, shapegram.app.client.commands; sys.exit(bool({'httpx', 'numpy', 'fastapi'} & set(sys.modules)))"
+        "import sys, shapegram.app.commands.arguments; sys.exit(bool({'httpx', 'numpy', 'fastapi'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

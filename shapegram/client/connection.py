@@ -2,28 +2,21 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 import httpx
 import orjson
 
+from shapegram.errors import InputError, LimitError, ServiceError, ServiceUnavailableError, ShapegramError
+from shapegram.work import Progress
+
 ATTEMPTS = 5
 LONGEST_PAUSE = 30
 UNFINISHED = ("queued", "running")
-
-
-class Failure(Exception):
-    """The service refused the request, or the job failed."""
-
-    exit_code = 1
-
-
-class Unreachable(Failure):
-    """The service is down or busy, and the same command may work later."""
-
-    exit_code = 3
+ERRORS: dict[int, type[ShapegramError]] = {413: LimitError, 422: InputError}
+ERRORS |= dict.fromkeys((429, 502, 503, 504), ServiceUnavailableError)
 
 
 class Connection:
@@ -36,19 +29,22 @@ class Connection:
                 timeout=httpx.Timeout(600, connect=10),
             )
         except (httpx.InvalidURL, UnicodeError) as error:
-            raise Failure(f"--url or --key is malformed: {error}") from None
+            raise InputError(f"the URL or the key is malformed: {error}") from None
 
     def request(self, method: str, path: str, *, prefer: str | None = None, **content: Any) -> httpx.Response:
         """Waits and tries again when the service asks for that. The idempotency key makes this safe."""
         headers = ({"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else {}) | (
             {"Prefer": prefer} if prefer else {}
         )
+        if "json" in content:
+            content["content"] = orjson.dumps(content.pop("json"), option=orjson.OPT_SERIALIZE_NUMPY)
+            headers["Content-Type"] = "application/json"
         for attempt in range(1, ATTEMPTS + 1):
             try:
                 response = self.http.request(method, path, headers=headers, **content)
             except httpx.TransportError as error:
-                raise Unreachable(
-                    f"no answer from {self.url} ({error}); start `shapegram serve`, or set --url"
+                raise ServiceUnavailableError(
+                    f"no answer from {self.url} ({error}); start `shapegram serve`, or give another URL"
                 ) from None
             pause = response.headers.get("Retry-After", "")
             if response.status_code not in (429, 503) or attempt == ATTEMPTS or not pause.isdecimal():
@@ -58,19 +54,21 @@ class Connection:
             raise _refusal(response)
         return response
 
-    def run(self, path: str, watch: Callable[[float, str], None], **content: Any) -> dict[str, Any]:
-        """Makes a job, and gives it once it has succeeded. Ctrl-C cancels it."""
+    def run(self, path: str, watch: Progress, **content: Any) -> dict[str, Any]:
+        """Makes a job, and gives it once it has succeeded. Ctrl-C cancels it, and so does a `watch` that raises."""
         job = self.request("POST", path, prefer="respond-async", **content).json()
         try:
             job = self._follow(job, watch)
-        except KeyboardInterrupt:
+        except ServiceError:
+            raise
+        except BaseException:
             self.request("POST", f"jobs/{job['id']}/cancel")
             raise
         if job["status"] != "succeeded":
-            raise Failure(job["error"] or f"job {job['id']} was canceled")
+            raise ServiceError(job["error"] or f"job {job['id']} was canceled")
         return job
 
-    def _follow(self, job: dict[str, Any], watch: Callable[[float, str], None]) -> dict[str, Any]:
+    def _follow(self, job: dict[str, Any], watch: Progress) -> dict[str, Any]:
         while job["status"] in UNFINISHED:
             with suppress(httpx.TransportError), self.http.stream("GET", f"jobs/{job['id']}/events") as events:
                 for line in _lines(events):
@@ -92,10 +90,10 @@ def _lines(response: httpx.Response) -> Iterator[bytearray]:
             yield from lines
 
 
-def _refusal(response: httpx.Response) -> Failure:
+def _refusal(response: httpx.Response) -> ShapegramError:
     detail = f"{response.url} answered {response.status_code} {response.reason_phrase}"
     if "problem+json" in response.headers.get("Content-Type", ""):
         detail = response.json().get("detail", detail)
     if response.status_code == 401:
-        return Failure(f"{detail} (give a key with --key or SHAPEGRAM_API_KEY)")
-    return Unreachable(detail) if response.status_code in (429, 502, 503, 504) else Failure(detail)
+        detail += " (give a key, or set SHAPEGRAM_API_KEY)"
+    return ERRORS.get(response.status_code, ServiceError)(detail)

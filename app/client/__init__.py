@@ -1,1 +1,0 @@
-"""The command-line client, which talks to a service over its HTTP API."""

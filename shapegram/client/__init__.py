@@ -1,0 +1,1 @@
+"""The library's verbs, carried out by a service over its HTTP API."""

@@ -1,0 +1,69 @@
+"""Curves and photographs as the body of a request. Paths go as they are, without loading the readers."""
+
+import csv
+import functools
+import io
+import zipfile
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from shapegram.io.paths import files_at, paths_in
+
+
+class Parcel(NamedTuple):
+    content: dict[str, Any]  # Arguments of httpx's `request`.
+    subjects: Callable[[], Sequence[Any]]  # What the service will read from it, which drawings need.
+    is_small: bool = False  # Whether it is known to be few enough items for an answer at once.
+    skipped: Sequence[Mapping[str, str]] = ()  # What was left out before it was sent.
+
+
+MAX_AT_ONCE = 200
+
+
+def parcel_of(given: Any, kind: str, reading: Mapping[str, Any], labels: Any = None, *, closed: bool = True) -> Parcel:
+    """`reading` are the reading options, and `closed` is for bare points."""
+
+    @functools.cache
+    def subjects() -> Any:
+        from shapegram.documents import options_of
+        from shapegram.io.inputs import as_curves, as_photographs
+        from shapegram.io.source import ReadOptions
+
+        options = options_of(ReadOptions, reading)
+        if kind == "images":
+            return as_photographs(given, labels, options)
+        return as_curves(given, labels, options, closed=closed)
+
+    if labels is None and (paths := paths_in(given)):
+        fields = {name: value for name, value in reading.items() if value is not None}
+        return Parcel({"files": packed(files_at(paths)), "data": fields}, subjects)
+    items = subjects()
+    if kind == "images":
+        content: dict[str, Any] = {"files": packed(_with_label_table(items))}
+    else:
+        content = {"json": {"curves": [curve.to_json() for curve in items]}}
+    return Parcel(content, subjects, len(items) <= MAX_AT_ONCE, items.skipped)
+
+
+def packed(files: Sequence[tuple[str, bytes]]) -> dict[str, tuple[str, bytes]]:
+    """The `file` part of a request: a single file as it is, or else a zip."""
+    if len(files) == 1:
+        return {"file": files[0]}
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, content in files:
+            archive.writestr(name, content)
+    return {"file": ("files.zip", stream.getvalue())}
+
+
+def _with_label_table(photographs: Sequence[Any]) -> list[tuple[str, bytes]]:
+    names = [photograph.name for photograph in photographs]
+    if len(set(names)) < len(names):
+        names = [f"{index} {name}" for index, name in enumerate(names)]
+    files = [(name, photograph.content) for name, photograph in zip(names, photographs, strict=True)]
+    if not any(photograph.label for photograph in photographs):
+        return files
+    table = io.StringIO()
+    rows = ((name, photograph.label) for name, photograph in zip(names, photographs, strict=True))
+    csv.writer(table).writerows([("file", "label"), *rows])
+    return [*files, ("labels.csv", table.getvalue().encode())]
