@@ -14,7 +14,7 @@ PIXELS = (70, 300)
 
 
 def natural_bend(examples: TrainingSet) -> float:
-    """A bend that stays within what the labels' own curves do. A larger one would blur labels that differ subtly."""
+    """How much to bend copies: half the usual spread of elongation within a label. More would blur subtle labels."""
     centred = [(z := outline.resampled(64)) - z.mean() for outline in examples.outlines]
     elongation = np.array([abs(z @ z) / np.vdot(z, z).real for z in centred])
     labels = np.flatnonzero(examples.counts > 1)
@@ -29,13 +29,13 @@ def bent(outline: Outline, rng: np.random.Generator, bend: float) -> np.ndarray:
 
 
 def as_polygon(outline: Outline, rng: np.random.Generator) -> np.ndarray:
-    """A few even points, as from a digitising tablet."""
+    """The curve at a few even points, as from a digitising tablet."""
     count = _log_uniform(VERTICES, rng)
     return outline.at((np.arange(count) + rng.random()) / count) if outline.closed else outline.resampled(count)
 
 
 def as_pixels(outline: Outline, rng: np.random.Generator) -> np.ndarray:
-    """The curve at any angle in a small picture."""
+    """The curve as it would be traced from a small picture, at a random angle."""
     return traced(outline.z * np.exp(2j * np.pi * rng.random()), _log_uniform(PIXELS, rng), outline.closed)
 
 

@@ -21,7 +21,7 @@ Weight = Annotated[float, Field(ge=0, le=1000)]
 
 
 class ClassifierDocument(BaseModel):
-    """The version changes with the views, since the arrays mean nothing without them."""
+    """The version changes with the features, since the arrays mean nothing without them."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 

@@ -76,12 +76,12 @@ def ring_of(z: np.ndarray, closed: bool) -> np.ndarray:
 
 
 def fragments_of(ring: np.ndarray) -> np.ndarray:
-    """The fragments of all the VIEWS, one view after another."""
+    """The descriptors of a ring's fragments at all the SCALES, one scale after another."""
     return describe(np.array([ring, _unstretched(ring), _hull(ring)]), disc_widths(ring, WIDTH_POINTS), SCALES)
 
 
 def statistics_of(ring: np.ndarray) -> np.ndarray:
-    """Quantiles and harmonics of the triangles (i − d, i, i + d) for each reach d. A mirror changes none."""
+    """Quantiles and harmonics of the triangles (i − d, i, i + d) for each reach d. A mirror image has the same."""
     shapes = ring_triangles(ring, _REACHES)
     return np.concatenate([np.sort(shapes)[..., _QUANTILES], abs(shapes[1] @ _WAVES)], axis=None)
 
@@ -100,8 +100,10 @@ def _hull(ring: np.ndarray) -> np.ndarray:
 
 
 class Codebook(NamedTuple):
-    metrics: np.ndarray  # (views, SIZE, SIZE)
-    words: np.ndarray  # (views, SIZE, WORDS)
+    """Typical fragments, called words, at each scale, and the metric in which fragments are compared with them."""
+
+    metrics: np.ndarray  # (scales, SIZE, SIZE)
+    words: np.ndarray  # (scales, SIZE, WORDS)
 
     def measure(self, ring: np.ndarray) -> np.ndarray:
         """The raw features of a ring and of its mirror image, with shape (2, FEATURES)."""
@@ -114,13 +116,13 @@ class Codebook(NamedTuple):
 
 
 def learn_codebook(outlines: Sequence[Outline]) -> Codebook:
-    """Words drawn from bent copies of the outlines, so that a training curve matches them no better than a new one."""
+    """Draw the words from bent copies of the outlines, so that a training curve matches them no better than a new one."""
     rng = np.random.default_rng(0)
     sources = islice(cycle(outlines), max(len(outlines), LEAST_COPIES))
     fragments = np.array([fragments_of(ring_of(bent(source, rng, BEND), source.closed)).T for source in sources])
     metrics, words = [], []
-    for view in np.split(fragments, np.cumsum(PLACES_PER_SCALE)[:-1], axis=1):
-        pool = view.reshape(-1, SIZE)
+    for scale in np.split(fragments, np.cumsum(PLACES_PER_SCALE)[:-1], axis=1):
+        pool = scale.reshape(-1, SIZE)
         sample = pool[rng.integers(len(pool), size=SAMPLED_FRAGMENTS)]
         metrics.append(_half_whitening(sample))
         words.append(_blended_words(sample @ metrics[-1].T).T)
@@ -128,7 +130,7 @@ def learn_codebook(outlines: Sequence[Outline]) -> Codebook:
 
 
 def _half_whitening(sample: np.ndarray) -> np.ndarray:
-    """A metric in which the small ways that fragments vary count for more, and which commutes with the mirror."""
+    """A metric halfway to whitening, so that fragments' small variations count. It commutes with mirroring."""
     metric = np.zeros((SIZE, SIZE))
     kept, negated = sample[:, :HALF] - sample[:, :HALF].mean(axis=0), sample[:, HALF:]
     for at, part in ((0, kept), (HALF, negated)):
@@ -138,12 +140,14 @@ def _half_whitening(sample: np.ndarray) -> np.ndarray:
 
 
 def _blended_words(sample: np.ndarray) -> np.ndarray:
-    """Each word lies between two like fragments, since bending hardly changes the shortest ones."""
+    """Words that each average two similar fragments, since bending alone hardly changes the shortest ones."""
     seeds, others = sample[:WORDS], sample[-NEIGHBOURHOOD:]
     return (seeds + others[np.argmin((others**2).sum(axis=1) / 2 - seeds @ others.T, axis=1)]) / 2
 
 
 class Scaling(NamedTuple):
+    """What brings raw measures to features of one common scale."""
+
     offset: np.ndarray  # Added to each distance before its logarithm is taken.
     mean: np.ndarray
     spread: np.ndarray
@@ -161,7 +165,10 @@ def learn_scaling(measures: np.ndarray, handed: bool) -> Scaling:
 
 
 def _logged(measures: np.ndarray, offset: np.ndarray, handed: bool) -> np.ndarray:
-    """Distances as logarithms, since a close match says much more than a fair one. Without a hand, the mean of both."""
+    """The measures with the logarithms of their distances, since a close match says much more than a fair one.
+
+    Unless `handed`, a distance is the geometric mean of the curve's and its mirror image's.
+    """
     values = measures[..., 0, :].copy()
     distances = values[..., :-STATISTICS]
     distances += offset

@@ -40,7 +40,9 @@ class Heads(NamedTuple):
 def choose_settings(
     examples: TrainingSet, measures: np.ndarray, mirror: Mirror, progress: Progress
 ) -> tuple[bool, float]:
-    """Whether handedness matters, and the ridge's penalty. Each leaves its default only for a clear gain."""
+    """Whether to tell mirror images apart, and the ridge's penalty. A default is kept unless held-out loss clearly
+    falls.
+    """
     handed, penalty = mirror == "no", PENALTIES[0]
     if len(examples.counts) == 1 or not len(examples.testable):
         return handed, penalty
@@ -122,7 +124,7 @@ def _fit(rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progre
 
 
 def _gate(coarse: RidgeFit) -> np.ndarray:
-    """A ramp that is 0 for most held-out curves as they were given, and 1 for most of their coarse copies."""
+    """The weights of the coarse head's share: 0 for most held-out curves as given, and 1 for most coarse copies."""
     given, copied = np.quantile(coarse.held_out[:, 0, -1], 0.9), np.median(coarse.held_out[:, 1:, -1])
     gate = coarse.weights[:, -1].copy()
     gate[-1] -= given

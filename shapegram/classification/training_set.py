@@ -18,7 +18,7 @@ class TrainingSet(NamedTuple):
 
     @property
     def testable(self) -> np.ndarray:
-        """The curves whose label is still there when they are left out."""
+        """The indices of the curves that can be held out, since their label has another."""
         return np.flatnonzero(self.counts[self.truth] > 1)
 
     def spread_sample(self, count: int) -> np.ndarray:

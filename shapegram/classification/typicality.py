@@ -1,7 +1,7 @@
 """How like its label a curve is: the share of the training curves that look at least as strange when left out.
 
-A curve is as strange as the worst of three criteria, each in units of its spread among the training curves:
-a poor likelihood under the label's grammar, a long way to the label's nearest curve, and a low score.
+This is a conformal p-value. A curve's strangeness is the worst of three criteria, each in units of its spread among the
+training curves: a poor likelihood under the label's grammar, a long way to the label's nearest curve, and a low score.
 """
 
 from typing import NamedTuple
@@ -25,14 +25,14 @@ USUAL_SCORE = 0.4
 USUAL_SPREADS = np.array([15.0, 0.05, 0.15])
 USUAL_STRANGENESS = np.array([0.0, 1.0, 2.0])
 
-# A sketch is a few words of each view that is too coarse to read the digitiser.
+# A signature is a few words of each scale that is too coarse to read the digitiser.
 SIGNATURE = (np.flatnonzero(SCALES[:, 2] >= 6)[:, None] * WORDS + np.arange(24)).ravel()
 SIGNATURE_UNITS = 40
 
 
 class TypicalityModel(NamedTuple):
     signatures: np.ndarray  # int8 (kept curves, SKETCHED).
-    owners: np.ndarray  # The label of each sketch.
+    owners: np.ndarray  # The label of each signature.
     centres: np.ndarray  # (labels, SIGNS): the usual value of each sign.
     spreads: np.ndarray  # (SIGNS,)
     reference: np.ndarray  # Quantiles of the training curves' strangeness.
@@ -46,7 +46,7 @@ class TypicalityModel(NamedTuple):
 def fit_typicality(
     examples: TrainingSet, measures: np.ndarray, log_likelihoods: np.ndarray, scores: np.ndarray
 ) -> tuple[TypicalityModel, np.ndarray]:
-    """From held-out likelihoods and best scores: the typicality_model, and the strangeness of each testable curve."""
+    """Fit the model to held-out likelihoods and best scores. Also gives the strangeness of each testable curve."""
     signatures, testable = _signature(measures), examples.testable
     kept, distances = _nearest_others(signatures, examples.truth)
     criteria, truth = np.c_[-log_likelihoods, distances, -scores][testable], examples.truth[testable]
@@ -108,6 +108,7 @@ def _with_prior(values: np.ndarray, prior: np.ndarray) -> np.ndarray:
 
 
 def _signature(measures: np.ndarray) -> np.ndarray:
+    """A short descriptor of each curve, for finding the nearest training curve."""
     logs = np.log(measures[..., SIGNATURE].min(axis=-2) + 0.1)
     return (logs * SIGNATURE_UNITS).round().clip(-127, 127).astype(np.int8)
 

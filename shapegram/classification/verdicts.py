@@ -65,7 +65,7 @@ class LabelEvidence:
         return logits + classifier.weights.grammars * evidence
 
     def _posterior(self, log_priors: np.ndarray) -> np.ndarray:
-        """Without a classifier, the grammar's own: each label's starting probability times its likelihood."""
+        """The logits of a model that has no classifier: each label's log prior plus its log-likelihood."""
         logits = log_priors + [self.parsed(label)[0] for label in range(len(log_priors))]
         if logits.max() == -np.inf:
             self.labels[0].score(self.outline)  # Raises the parser's own account of why there is no parse.
@@ -81,7 +81,7 @@ def _score(label: LabelModel, outline: Outline) -> tuple[float, bool]:
 
 @functools.lru_cache(maxsize=256)
 def _usual_likelihoods(label: LabelModel) -> np.ndarray:
-    """Of the label's training curves or, if it has none, of its own samples."""
+    """The held-out scores of the label's training curves or, if it has none, the scores of its samples."""
     if len(label.held_out):
         return label.held_out
     rng, closed = np.random.default_rng(0), label.grammar.closed

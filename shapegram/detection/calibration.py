@@ -51,7 +51,7 @@ class Calibration(NamedTuple):
         return float(self.slope * score + self.intercept)
 
     def widened(self, times: float) -> Self:
-        """For a search that has so many times more chances to err."""
+        """The calibration of a search that has so many times more chances to err."""
         return self._replace(intercept=self.intercept - math.log(times))
 
 

@@ -90,14 +90,14 @@ def radius_of(z: np.ndarray) -> float:
 
 
 def tangents(z: np.ndarray, closed: bool) -> np.ndarray:
-    """Unit vectors, for outlines along the last axis."""
+    """Unit tangents of outlines along the last axis."""
     ring = np.concatenate((z[..., -1:], z, z[..., :1]) if closed else (z[..., :1], z, z[..., -1:]), axis=-1)
     chords = ring[..., 2:] - ring[..., :-2]
     return chords / (abs(chords) + 1e-12)
 
 
 def longer_side(z: np.ndarray) -> np.ndarray:
-    """Of the box of each outline along the last axis."""
+    """The longer side of the box of each outline along the last axis."""
     return np.maximum(np.ptp(z.real, axis=-1), np.ptp(z.imag, axis=-1))
 
 
@@ -109,5 +109,6 @@ def sampled(image: np.ndarray, z: np.ndarray, *plane: np.ndarray) -> np.ndarray:
 
 
 def filled(z: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
+    """A mask of this shape, with ones inside the polygon."""
     corners = np.rint(as_pairs(z) * 2**SUBPIXEL_BITS).astype(np.int32)
     return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [corners], 1, shift=SUBPIXEL_BITS)

@@ -12,7 +12,7 @@ TINY = 1e-300
 
 
 def shape_of(p: ArrayLike, q: ArrayLike, r: ArrayLike) -> np.ndarray:
-    """u of each triangle, with shape (..., 3)."""
+    """The unit vector u of each triangle, with shape (..., 3)."""
     a = np.subtract(r, p) / np.sqrt(2)
     b = (np.subtract(q, p) + np.subtract(q, r)) / np.sqrt(6)
     cross, aa, bb = 2 * np.conj(a) * b, abs(a) ** 2, abs(b) ** 2

@@ -52,7 +52,7 @@ class Chart:
         self.score = score if score > NO_PARSE else -np.inf
 
     def best_tree(self) -> tuple[int, np.ndarray]:
-        """Which of the tops it has, and its nodes. Only for a Viterbi chart with a finite score."""
+        """The index of the best top symbol, and its tree's nodes. Only for a Viterbi chart with a finite score."""
         top, start = divmod(int(self._tops.argmax()), len(self._tops[0]))
         nodes = np.empty((2 * self.layout.segments - 1, 5), np.int32)
         nodes[0, :2] = self.layout.whole[self._top_symbols[top]], start

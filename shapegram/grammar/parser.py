@@ -65,7 +65,7 @@ class Parser:
         return _layout(*self._structure, segments, flexibility, banded and self.banded)
 
     def seconds(self, points: int) -> float:
-        """An upper estimate of one pass over a curve."""
+        """An upper estimate of the seconds of one pass over a curve of so many points."""
         return float(self.layout(points).applications.sum()) * SECONDS_PER_APPLICATION
 
     def score_views(
@@ -132,7 +132,7 @@ class Parser:
         return inside, outside
 
     def _layouts(self, points: int) -> Iterator[Layout]:
-        """The layouts to try until one has a parse. Asking for more is the error."""
+        """The layouts to try until one has a parse: banded, then complete. Past the last, it raises NoParse."""
         yield self.layout(points)
         yield self.layout(points, banded=False)
         raise NoParse(
@@ -151,7 +151,7 @@ def _blank_signal(layout: Layout) -> Signal:
 
 
 def _children(grammar: Grammar) -> np.ndarray:
-    """(3, rules). A closed curve's starting forms are the rules of one more symbol, which spans the whole curve."""
+    """Parent, left and right of each rule, (3, rules). Closed starting forms are the rules of one more symbol."""
     rules, starts = np.array(grammar.rules[:3], np.int64), grammar.starts
     if not grammar.closed:
         return rules
@@ -175,7 +175,7 @@ def _scores(grammar: Grammar) -> Scores:
 
 @cached(LRUCache(CACHED_BYTES, lambda layout: layout.nbytes), lock=threading.Lock())
 def _layout(rules: bytes, bands: bytes, closed: bool, segments: int, flexibility: int | None, banded: bool) -> Layout:
-    """Cached by value, as EM's rounds differ in their weights alone."""
+    """Plan a grammar's chart. It is cached by value, as EM's rounds differ in their weights alone."""
     parent, left, right = np.frombuffer(rules, np.int64).reshape(3, -1)
     least, most = np.frombuffer(bands).reshape(-1, 2).T * segments
     symbols = len(least)

@@ -13,7 +13,7 @@ from shapegram.grammar.rules import Derivation
 
 
 class View(NamedTuple):
-    """A *place* on a view is a share of the outline's length, in the view's own direction."""
+    """An outline's sampled points, in one of those ways. Its `places` are in the view's own direction."""
 
     outline: Outline
     z: np.ndarray
@@ -29,7 +29,7 @@ class View(NamedTuple):
         return -np.conj(z) if self.mirrored else z
 
     def log_prior(self, mirror: float) -> float:
-        """Given the probability of a mirror image."""
+        """The log probability of this view, given the probability of a mirror image."""
         chance = (mirror if self.mirrored else 1 - mirror) / (1 if self.outline.closed else 2)
         return math.log(chance) if chance > 0 else -math.inf
 
@@ -66,7 +66,7 @@ def best_score(parser: Parser, views: list[View]) -> tuple[float, View]:
 
 
 def best_parses(parser: Parser, curves: Sequence[list[View]]) -> list[BestParse]:
-    """Neighbours that have as many points, and the same views, are parsed in one call."""
+    """The best view and parse of each curve. Consecutive curves of the same size are parsed in one kernel call."""
     found = []
     for (_, priors), run in groupby((possible(parser, views) for views in curves), lambda c: (len(c[0][0].z), c[1])):
         alike = [views for views, _ in run]
@@ -78,7 +78,7 @@ def best_parses(parser: Parser, curves: Sequence[list[View]]) -> list[BestParse]
 
 
 def log_likelihoods(parser: Parser, views: Sequence[View]) -> np.ndarray:
-    """Of views of any curves, summed over their parses."""
+    """The log-likelihood of each view, summed over its parses. They may be of different curves."""
     runs = (np.array([[view.z] for view in run]) for _, run in groupby(views, lambda view: len(view.z)))
     found = np.concatenate([parser.score_views(z, np.zeros(1), summed=True).scores[:, 0] for z in runs])
     return found + [view.log_prior(parser.grammar.mirror[0]) for view in views]

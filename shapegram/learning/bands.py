@@ -13,7 +13,7 @@ DEVIATIONS = 14.0  # Over the root of the number of parses.
 
 
 def bands_around(scale: np.ndarray, lengthens: np.ndarray) -> np.ndarray:
-    """Before any data: a part, and the rest of the curve, may be about half as long again as usual."""
+    """Bands for parts of these usual shares: a part, and the rest of the curve, may be half as long again."""
     least = np.maximum(scale / 1.5 - 0.03, 1 - (1 - scale) * 1.4)
     most = np.minimum(scale * 1.5 + 0.08, 1 - (1 - scale) / 1.4)
     return np.clip(np.c_[np.where(lengthens, 0, least), most], 0, 1)

@@ -15,7 +15,7 @@ from shapegram.grammar.views import BestParse, View, best_parses
 from shapegram.work import Progress, parallel_map, portion
 
 FOLDS = 3
-MOST_TAUGHT = 64  # More curves would change a fold's grammar little.
+MOST_TRAINING_CURVES = 64  # More curves would change a fold's grammar little.
 
 Learner = Callable[[list[list[View]], Container[int], Progress], Grammar]
 
@@ -37,15 +37,15 @@ def cross_validate(
 
         return parallel_map(one, some)
 
-    # The folds are taught only each curve's best view, which halves their work.
+    # The folds are trained on only each curve's best view, which halves their work.
     found = parsed(grammar, curves, 0)
-    taught = thinned([best.view for best in found], MOST_TAUGHT * FOLDS / (FOLDS - 1))
+    training_views = thinned([best.view for best in found], MOST_TRAINING_CURVES * FOLDS / (FOLDS - 1))
     folds = min(FOLDS, count)
     for fold in range(folds if folds > 1 else 0):
         # Runs of curves, as files tend to list like specimens together.
         left_out = range(fold * count // folds, (fold + 1) * count // folds)
         unseen = {curves[index][0].outline for index in left_out}
-        others = [[view] for view in taught if view.outline not in unseen]
+        others = [[view] for view in training_views if view.outline not in unseen]
         own = learn(others, left_out, portion(progress, fold / folds, fold / folds))
         found[left_out.start : left_out.stop] = parsed(own, curves[left_out.start : left_out.stop], fold / folds)
     return np.array([best.score for best in found[:count]]), [best.derivation for best in found[:count]]

@@ -25,7 +25,7 @@ CHUNK = 8
 
 @dataclass(frozen=True)
 class Priors:
-    """Centred on a grammar with the same rules. Weights are in examples."""
+    """Priors centred on a grammar with the same rules. Their weights are in numbers of examples."""
 
     centre: Grammar
     choice_weight: float = 2.0  # The Dirichlet's α is 1 plus this times the centre's probability…
@@ -43,7 +43,7 @@ class Priors:
         return binary, self.choice_weight * lexical, opening
 
     def log_density(self, grammar: Grammar) -> float:
-        """Up to a constant. A rule that has died adds nothing for its probability."""
+        """The log prior of a grammar, up to a constant. A rule that has died adds nothing for its probability."""
         chances = grammar.rules.probability, grammar.lexical, grammar.starts.probability
         choices = sum(xlogy(extra * (p > 0), p).sum() for extra, p in zip(self.pseudo_counts(), chances, strict=True))
         kappa, shape = grammar.rules.concentration, self.gamma_shape
@@ -139,7 +139,7 @@ def expect(grammar: Grammar, curves: Sequence[list[View]], progress: Progress = 
 
 
 def _maximise(grammar: Grammar, priors: Priors, expectation: Expectation, curve_count: int) -> Grammar:
-    """The M step. A label that shows no mirror images keeps its probability of one."""
+    """The M step. The probability of a mirror image is learned only if the label has shown one."""
     improved = priors.maximise(grammar, expectation.counts)
     if priors.centre.mirror[0] <= RAREST_MIRROR:
         return improved

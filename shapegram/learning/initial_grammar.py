@@ -33,7 +33,7 @@ SHORTENING = 300.0  # ω of §2.9.
 def first_grammar(
     atlas: Atlas, examples: list[Placed], first_curve: Curve, options: TrainingOptions, without: Container[int] = ()
 ) -> Grammar:
-    """The specimens `without` have no say in its midpoints. Its symbols and rules are the same whichever they are."""
+    """A label's grammar before EM. The specimens `without` do not move its midpoints, and never change its rules."""
     rng, resolution = np.random.default_rng(options.seed), options.resolution
     if options.sampling == "vertices":
         resolution = max(int(np.median([len(example.view.outline.z) for example in examples])), 3)
@@ -73,7 +73,7 @@ def first_grammar(
 
 
 def _positions(atlas: Atlas, central: Placed, segments: int, options: TrainingOptions) -> np.ndarray:
-    """The first grammar's vertices. They are the central example's corners, unless curves are sampled evenly."""
+    """The positions of the first grammar's vertices: even, or else at the central example's corners."""
     count, outline = segments + (not atlas.closed), central.view.outline
     if options.sampling == "even":
         return even_places(count, atlas.closed)
@@ -105,7 +105,7 @@ def _chosen_decomposition(polygons: np.ndarray, closed: bool, options: TrainingO
 def _given(
     atlas: Atlas, examples: list[Placed], curve: Curve, cuts: list[tuple[int, int, int]], segments: int
 ) -> tuple[np.ndarray, Decomposition]:
-    """The user's cuts of the first curve, on positions. A long part that they leave whole gets more vertices."""
+    """The user's cuts of the first curve, as positions and their decomposition. A long uncut part gets vertices."""
     named = sorted({index for cut in cuts for index in cut})
     if named[-1] >= len(curve.points) or len(named) > MOST_SEGMENTS:
         raise InputError(

@@ -45,7 +45,7 @@ class History(TypedDict):
 def train_label(
     curves: Sequence[Curve], options: TrainingOptions, progress: Progress = silent, checkpoint: Checkpoint | None = None
 ) -> dict[str, Any]:
-    """A JSON part for `assemble`. The curves all have one label."""
+    """Train the grammar of curves that all have one label, and give it as JSON for `assemble` to join."""
     progress(0, "matching the outlines")
     specimens = [_specimen(curve) for curve in curves]
     atlas, examples, mirror = atlas_and_mirror(specimens, options.mirror)

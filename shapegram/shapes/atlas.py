@@ -1,7 +1,7 @@
-"""A label's example outlines, corresponded point for point, with their landmarks.
+"""A label's example outlines, corresponded point for point, and their tie to its grammar.
 
-A *position* is a place on the label's common template, from 0 to 1. Point k of P of every outline is at the k-th
-even position.
+A *position* is a point of the label's common template, from 0 to 1, and is homologous on every outline. A *place* is a
+share of one outline's own length. The k-th point of every outline lies at the k-th even position.
 """
 
 from dataclasses import dataclass
@@ -37,11 +37,11 @@ class Atlas:
 
     @cached_property
     def places(self) -> np.ndarray:
-        """Where the positions are along each outline."""
+        """The place of each point along its own outline, with shape (examples, points)."""
         return np.array([arc_lengths(z, self.closed)[: len(z)] for z in self.outlines])
 
     def at(self, positions: np.ndarray) -> np.ndarray:
-        """Every outline at these positions."""
+        """The points of every outline at these positions, with shape (examples, positions)."""
         period = 1 if self.closed else None
         return np.array([np.interp(positions, self.positions, z, period=period) for z in self.outlines])
 
@@ -56,14 +56,14 @@ class Atlas:
         return {name: np.where(np.isnan(at), at[~np.isnan(at)][0], at) for name, at in marks}
 
     def correspond(self, view: View, guess: np.ndarray) -> np.ndarray:
-        """The view's places at the positions, refined from a guess by matching the most similar example."""
+        """The view's place at each position, refined from a guess by elastic matching to the most similar example."""
         nearest = int(self._likeness(view, guess).argmax())
         reference = self.reference(nearest)
         match = reference.match(view, map_places(reference.places, self.places[nearest], guess, self.closed), SLACK)
         return map_places(self.places[nearest], reference.places, match.places, self.closed)
 
     def carry_landmarks(self, view: View, guess: np.ndarray) -> dict[str, float]:
-        """Each landmark's place on the view: a vote of the most similar examples that have it, by their fit there."""
+        """Each landmark's place on the view. The most similar marked examples vote, weighted by their fit near it."""
         if not self.landmarks:
             return {}
         positions = np.array(list(self.landmarks.values()))
@@ -105,8 +105,10 @@ class Atlas:
 
 
 class Anchors:
+    """The position at which each symbol of a grammar begins, so that a parse gives a first correspondence."""
+
     def __init__(self, atlas: Atlas, symbols: int, parses: list[tuple[int, np.ndarray, Derivation]]) -> None:
-        """`parses` are of the atlas's examples: the example, the parsed places on it, and the tree."""
+        """Each of `parses` is the index of an example of the atlas, the places that were parsed, and their tree."""
         self.atlas = atlas
         turn = 2 * np.pi if atlas.closed else np.pi  # Stations are averaged as angles.
         votes = np.zeros((symbols, VOTE_BINS), complex)
@@ -121,7 +123,7 @@ class Anchors:
         self.positions = np.where(steady, np.angle(winner) % (2 * np.pi) / turn, np.nan)
 
     def guess(self, view: View, derivation: Derivation) -> np.ndarray:
-        """The view's places at the atlas's positions, as its parse has them."""
+        """The view's place at each of the atlas's positions, interpolated between the beginnings of its parts."""
         atlas = self.atlas
         symbol, begins = _beginnings(derivation, view.places)
         positions = self.positions[symbol]

@@ -40,7 +40,7 @@ class Reference:
         return Match(cost, *found)
 
     def rigid_guesses(self, view: View, count: int) -> list[np.ndarray]:
-        """The likeliest guesses that stretch nothing."""
+        """Up to `count` correspondences that only shift the start, best first."""
         if not self.closed:
             return [self.places]
         own = np.fft.fft(_as_complex(self._features[:, self._margin : -self._margin]))
@@ -62,7 +62,7 @@ def _as_complex(features: np.ndarray) -> np.ndarray:
 
 
 def guess_from_pairs(at: np.ndarray, sources: np.ndarray, targets: np.ndarray, closed: bool) -> np.ndarray:
-    """`map_places` for pairs of places in any order, which may disagree."""
+    """Interpolate the places `at` through pairs of matching places, which may be unordered or contradictory."""
     if not closed:
         sources, targets = np.concatenate([[0], sources, [1]]), np.concatenate([[0], targets, [1]])
     order = sources.argsort(kind="stable")

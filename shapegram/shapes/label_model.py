@@ -50,7 +50,7 @@ class LabelModel:
 
     @cached_property
     def atlas(self) -> Atlas:
-        """Of the training curves or, for a hand-built grammar, of its samples."""
+        """The corresponded training curves or, for a hand-built grammar, its corresponded samples."""
         if self.learned_atlas:
             return self.learned_atlas
         rng = np.random.default_rng(0)
@@ -92,7 +92,7 @@ class LabelModel:
         return score, view.mirrored
 
     def to_document(self) -> LabelDocument:
-        """Everything but the grammar."""
+        """The label's JSON, apart from its grammar, which is stored with those of the other labels."""
         document: LabelDocument = {"name": self.name, "held_out": self.held_out.tolist()}
         if atlas := self.learned_atlas:
             document["examples"] = packed(atlas.outlines, np.complex64)

@@ -40,7 +40,10 @@ class Placed(NamedTuple):
 
 
 def build_atlas(specimens: Sequence[Specimen], mirror_margin: float | None) -> tuple[Atlas, list[Placed]]:
-    """The first example is the most central. A mirror image is used where its misfit, times the margin, is less."""
+    """Correspond the specimens, starting from the most central one.
+
+    A specimen is mirrored if that lowers its misfit by more than the factor `mirror_margin`. None forbids it.
+    """
     closed = specimens[0].outline.closed
     chosen = _spread_choice(specimens)
     coarse = even_places(MATCHED_POINTS, closed)
@@ -68,7 +71,7 @@ def build_atlas(specimens: Sequence[Specimen], mirror_margin: float | None) -> t
 
 
 def _spread_choice(specimens: Sequence[Specimen]) -> list[int]:
-    """Up to MAX_EXAMPLES, spread over the list: the first, one for each landmark, marked ones, then the rest."""
+    """The indices of up to MAX_EXAMPLES specimens: the first, one for each landmark, then marked ones, then others."""
     holders = {name: i for i, specimen in enumerate(specimens) for name in specimen.landmarks}
     chosen = dict.fromkeys([0, *holders.values()][:MAX_EXAMPLES])
     for wanted in True, False:
@@ -81,6 +84,7 @@ def _spread_choice(specimens: Sequence[Specimen]) -> list[int]:
 def _place(
     parent: Placed, views: list[View], marks: tuple[dict[str, float], dict[str, float]], mirror_margin: float
 ) -> tuple[View, np.ndarray]:
+    """Match a specimen to one that is placed already: its best view, and that view's place at each position."""
     closed = parent.view.outline.closed
     reference = Reference(parent.view.at(even_places(4 * MATCHED_POINTS, closed)), 2 * MATCHED_POINTS, closed)
     shared = [name for name in marks[0] if name in marks[1]]
@@ -101,7 +105,7 @@ def _place(
 
 
 def _set_right(examples: list[Placed], views: list[list[View]], positions: np.ndarray) -> list[Placed]:
-    """One match the wrong way round turns all that follow it. The mean shape shows which way most examples lie."""
+    """Match each example again, to the mean shape. This mends those that inherited a match the wrong way round."""
     closed, examples = examples[0].view.outline.closed, examples.copy()
     for _ in range(2):
         mean = mean_shape(np.array([view.at(places) for _, view, places in examples]))
@@ -123,7 +127,7 @@ def _set_right(examples: list[Placed], views: list[list[View]], positions: np.nd
 
 
 def _disorder(sources: np.ndarray, targets: np.ndarray, closed: bool) -> int:
-    """How often the landmarks turn back on one curve when taken in the other's order."""
+    """How many landmarks are out of order on the target, when they are taken in the source's order."""
     ordered = targets[np.argsort(sources)]
     return int((np.diff(ordered, append=ordered[: int(closed)]) < 0).sum())
 

@@ -117,7 +117,7 @@ def align(drafts: Sequence[Draft], corpus: Corpus) -> list[Alignment]:
 
 
 def contrasted(weights: np.ndarray, count: int) -> list[float]:
-    """The photographs' weights, followed up to `count` by the negatives', which subtract."""
+    """The photographs' weights, followed by equal negative weights for the backgrounds, `count` in all."""
     negatives = count - len(weights)
     return [*weights.tolist(), *[-CONTRAST * float(weights.sum()) / max(negatives, 1)] * negatives]
 

@@ -91,7 +91,7 @@ def _detection(grammar: KeypointGrammar, finding: Finding) -> Detection:
 
 
 def _rotation(grammar: KeypointGrammar, options: DetectOptions) -> float:
-    """Photographs that were turned in training have no one way up, so the search covers theirs too."""
+    """The degrees to search. Photographs that were turned in training have no one way up, so their range is added."""
     return min(options.max_rotation + max(label.max_rotation for label in grammar.labels), 180)
 
 

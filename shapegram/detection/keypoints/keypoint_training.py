@@ -103,7 +103,7 @@ def train_keypoints(
 
 
 def _group_by_label(images: Sequence[Photograph]) -> dict[str | None, list[Photograph]]:
-    """Copies count once, since a photograph that is left out must not be vouched for by its twin."""
+    """The photographs of each label. Copies count once, so that a held-out one has no twin in training."""
     groups: dict[str | None, dict[bytes, Photograph]] = {}
     for image in images:
         groups.setdefault(image.label or None, {})[image.content] = image
@@ -167,7 +167,7 @@ class LabelData:
 
 
 def grey_photos(greys: Sequence[np.ndarray], detector: KeypointFinder, tick: Callable[[], None]) -> list[GreyPhoto]:
-    """Those that have keypoints."""
+    """Each picture with its upright keypoints. Those that have none are left out."""
 
     def picture(grey: np.ndarray) -> GreyPhoto:
         tick()
@@ -246,7 +246,7 @@ def learn_label(data: LabelData, progress: Progress) -> KeypointLabel:
 
 
 def _fit_aspects(data: LabelData, alignments: list[Alignment], corpus: Corpus) -> list[Fitted]:
-    """The commonest first."""
+    """Fit an aspect to each alignment, and sort them with the commonest first."""
     read = functools.cache(data.lexicon.read)
 
     def histogram(pose: Pose, box: np.ndarray) -> np.ndarray:
@@ -260,7 +260,7 @@ def _fit_aspects(data: LabelData, alignments: list[Alignment], corpus: Corpus) -
 
 
 def _check_shared(data: LabelData, alignments: list[Alignment], accuracy: float) -> None:
-    """Refuse what pursuit also finds among unrelated photographs: the fewer they are, the more that is."""
+    """Refuse a label whose aspects are no better than pursuit finds by chance in as many unrelated photographs."""
     count = len(data.pictures)
     evidence = max(aspect.evidence.mean() for aspect in alignments)
     arranged = evidence > 0.7 + 22 / count

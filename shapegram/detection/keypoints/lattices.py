@@ -1,7 +1,7 @@
 """Keypoints and their RootSIFT descriptors (§3.1).
 
-Keypoints lie on a lattice, one cell of a descriptor apart, at each level of a pyramid. A `View` is that pyramid for one
-orientation: its keypoints all point the same way. A place on a lattice is the complex number column + row·i.
+Keypoints lie one cell of a descriptor apart, at each level of a pyramid. A `Lattice` is that pyramid for one
+orientation: its keypoints all point the same way. A place on it is the complex number column + row·i.
 """
 
 import cmath

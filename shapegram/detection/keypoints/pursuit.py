@@ -90,7 +90,7 @@ def _split(aspect: Alignment, corpus: Corpus) -> list[Alignment]:
 
 
 def _pruned(aspects: list[Alignment]) -> list[Alignment]:
-    """Without the aspects that later ones have made needless."""
+    """The aspects, without those that later ones have made needless."""
     for aspect in sorted(aspects, key=lambda each: each.evidence.sum()):
         others = [other for other in aspects if other is not aspect]
         rest = np.max([other.evidence for other in others], axis=0) if others else None
@@ -135,7 +135,7 @@ def best_proposal(pool: Corpus, explained: np.ndarray, rng: np.random.Generator)
 
 
 def _centred(pool: Corpus, level: int) -> list[Pose]:
-    """Photographers tend to centre their subject, which aligns a class too varied for any one triplet to recur."""
+    """A pose at the middle of each photograph. It aligns a class that is too varied for any one triplet to recur."""
     poses = []
     for lattice, *_ in pool.everything:
         _, rows, columns = lattice.levels[level]
@@ -144,7 +144,11 @@ def _centred(pool: Corpus, level: int) -> list[Pose]:
 
 
 def triplet_vocabulary(corpus: Corpus, rng: np.random.Generator) -> list[Alignment]:
-    """Clusters around triplets drawn at random, each with its nearest triplet in every photograph."""
+    """Clusters of triplets with like descriptors and the same triangle, whatever their position and size.
+
+    Each grows around a triplet drawn at random, from its nearest triplet in every photograph. Among photographs with
+    one lattice each, its keypoints are upright. Among those with many, it may lie at any angle.
+    """
     drawn = [_draw_triplet(corpus, rng) for _ in range(4 * VOCABULARY_SIZE)]
     # A triplet that stands out from the background is the more likely to be found again.
     centres = sorted(filter(None, drawn), key=lambda draft: -np.linalg.norm(draft.total, axis=1).min())[

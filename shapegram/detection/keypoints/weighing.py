@@ -33,7 +33,10 @@ class Weighed(NamedTuple):
 
 
 def weigh(scores: np.ndarray, histograms: np.ndarray, share: np.ndarray) -> Weighed:
-    """The first rows are of photographs, which show this aspect with the chances `share`. The rest are negatives."""
+    """Fit an aspect's weights to parse scores and histograms.
+
+    The first rows are of photographs, which show this aspect with the chances `share`. The rest are negatives.
+    """
     present = np.arange(len(scores)) < len(share)
     words, offset, histogram_scores = _ridge(histograms, present, _balanced(share + BORROWED, len(scores)))
     evidence, mass = np.column_stack([scores, histogram_scores]), _balanced(share, len(scores))

@@ -20,7 +20,10 @@ VIEWING = 1 / 300  # The scatter, as 1/κ, that pixels and perspective add to th
 
 
 def fit(edge_map: EdgeMap, template: Template, z: np.ndarray, cells: Sequence[float]) -> tuple[np.ndarray, float]:
-    """The outline z after one parse for each spacing of candidates, in radii, and what its last bends cost."""
+    """Bend the outline z onto the edges, by one parse for each spacing of candidates in `cells`, which is in radii.
+
+    Gives the bent outline, and the grammar's cost of the last parse.
+    """
     closed, z = template.closed, edge_map.from_photo(z)
     radius, joints = radius_of(z), points_at(z, template.joints, closed)
     rest = points_at(template.z, template.joints, closed)

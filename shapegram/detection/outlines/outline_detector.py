@@ -81,11 +81,11 @@ class OutlineDetector:
 
     @property
     def calibration(self) -> Calibration:
-        """For a search with the default options."""
+        """The calibration of a search with the default options."""
         return Calibration.at_threshold(self._stored["threshold"] if self._stored else self._clutter_threshold)
 
     def threshold_on(self, backgrounds: Sequence[Photograph], progress: Progress) -> ThresholdDocument:
-        """Set on photographs that do not hold the object."""
+        """Set the threshold on photographs that do not hold the object."""
         chosen = thinned(list(backgrounds), MAX_BACKGROUNDS)
 
         def best_score(index: int) -> list[float]:
@@ -97,7 +97,7 @@ class OutlineDetector:
 
     @cached_property
     def _clutter_threshold(self) -> float:
-        """From the best scores in pictures of random shapes. A plain shape gets a higher one."""
+        """The threshold from the best scores in pictures of random shapes. A plain shape gets a higher one."""
         scores = parallel_map(lambda seed: self._best_scores(clutter(seed), CLUTTER_OBJECTS), range(CLUTTER_PICTURES))
         return float(np.mean([score for some in scores for score in some] or [0])) + MARGIN
 

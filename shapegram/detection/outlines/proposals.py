@@ -49,7 +49,7 @@ class PosedTemplates:
 
 
 def poses_of(templates: list[Template], max_rotation: float) -> tuple[PosedTemplates, PosedTemplates]:
-    """As given, and in a mirror. The more angles there are, the fewer shapes of each label are used."""
+    """The templates at every angle that is searched, as given and mirrored. With more angles, fewer are used."""
     count = math.ceil(2 * max_rotation / ANGLE_STEP) // 2 * 2 + 1
     angles = np.radians(max_rotation) * (2 * np.arange(count) + 1 - count) / count
     chosen = templates[: max(MAX_POSES // (2 * count), len({template.label for template in templates}))]
@@ -61,7 +61,7 @@ def poses_of(templates: list[Template], max_rotation: float) -> tuple[PosedTempl
 def propose(
     edge_map: EdgeMap, poses: tuple[PosedTemplates, PosedTemplates], sizes: tuple[float, float]
 ) -> list[Proposal]:
-    """The best local maxima in one view, among the poses whose longer side is about within `sizes`."""
+    """The best local maxima in one edge map, among the poses whose longer side is about within `sizes`."""
     reach = math.ceil(abs(poses[0].z).max() * RADIUS * max(SIZES) / STRIDE) + 1
     evidence = _evidence(edge_map, reach)
     rows, columns, width = evidence.shape[1] - 2 * reach, evidence.shape[2] - reach, evidence.shape[2]

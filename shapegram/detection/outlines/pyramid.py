@@ -24,7 +24,10 @@ STEP = 2**0.5
 
 @dataclass(frozen=True, eq=False)
 class EdgeMap:
-    """Lab pixels, `scale` of them to one of the photograph's, whose top left corner lies at `corner` in it."""
+    """A photograph or a part of it, at one scale: its Lab colours and its oriented edges.
+
+    `scale` is its pixels to one of the photograph's, and `corner` is where its top left corner lies in the photograph.
+    """
 
     lab: np.ndarray
     edges: np.ndarray  # (ORIENTATIONS, rows, columns), bytes
@@ -46,24 +49,24 @@ class EdgeMap:
         return (z + HALF_PIXEL) / self.scale + self.corner
 
     def around(self, z: np.ndarray, margin: float) -> "EdgeMap":
-        """The part within `margin` of its own pixels of the box of some points of the photograph."""
+        """A crop to the box of the photograph's points z, with a `margin` in this map's pixels."""
         rows, columns = _box(self.from_photo(z), margin, self.lab.shape)
         corner = self.corner + complex(columns.start, rows.start) / self.scale
         return EdgeMap(self.lab[rows, columns], self.edges[:, rows, columns], self.scale, corner)
 
     def close_up(self, z: np.ndarray, margin: float, scale: float) -> "EdgeMap":
-        """As `around`, but seen afresh at another scale."""
+        """As `around`, but resized to `scale`, with its edges found again."""
         rows, columns = _box(self.from_photo(z), margin * self.scale / scale, self.lab.shape)
         corner = self.corner + complex(columns.start, rows.start) / self.scale
         return EdgeMap.of(resized(self.lab[rows, columns], scale / self.scale), scale, corner)
 
     def mask(self, z: np.ndarray) -> np.ndarray:
-        """Ones inside an outline that is given in the view's own pixels."""
+        """Ones inside an outline that is given in this map's own pixels."""
         return filled(z, self.lab.shape)
 
 
 def edges_of(lab: np.ndarray) -> np.ndarray:
-    """Edge strength saturates, and is judged against its surroundings, so that contrast alone wins nothing."""
+    """Oriented edge strengths. They saturate, and are relative to their surroundings, so contrast alone wins nothing."""
     planes = lab.transpose(2, 0, 1).astype(np.float32, order="C")
     planes[1:] *= CHROMA
     tensor = structure_tensor(planes)
@@ -100,7 +103,7 @@ class Pyramid:
 
     @classmethod
     def of(cls, pixels: np.ndarray, least_radius: float, greatest_radius: float) -> "Pyramid":
-        """For objects whose radii, in these RGB pixels, lie in a range."""
+        """The levels of RGB pixels that objects with radii in this range need."""
         lab = shade_line_drawing(cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab))
         count = max(math.ceil(math.log(greatest_radius / least_radius, STEP) + 0.25), 1)
         scales = (RADIUS / least_radius / STEP ** (0.25 + np.arange(count))).tolist()
@@ -122,7 +125,7 @@ class Pyramid:
         return min(self.levels, key=lambda level: abs(math.log(level.scale / wanted))).around(z, margin * radius)
 
     def close_up(self, z: np.ndarray, radius: float, margin: float) -> EdgeMap:
-        """The same, at just that radius."""
+        """The surroundings of an outline, resized so that its radius is exactly `radius`."""
         wanted = radius / radius_of(z)
         source = next((level for level in self.levels[::-1] if 1.4 * wanted < level.scale < 1), self.original)
         return source.close_up(z, margin * radius, wanted)

@@ -43,7 +43,7 @@ def snap(pyramid: Pyramid, template: Template, z: np.ndarray) -> tuple[np.ndarra
 
 
 def _figure(edge_map: EdgeMap, z: np.ndarray, slack: float) -> np.ndarray:
-    """Colour pulls each pixel one way or the other, the parse holds it, and borders are cheap along edges."""
+    """A mask of the object, by a minimum cut that weighs colour, depth inside the parse z, and edges."""
     mask = edge_map.mask(z)
     depth = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) - cv2.distanceTransform(1 - mask, cv2.DIST_L2, 3)) / RADIUS
     prior = PULL * np.minimum(depth, DEEPEST) / slack + BIAS
@@ -59,7 +59,7 @@ def _figure(edge_map: EdgeMap, z: np.ndarray, slack: float) -> np.ndarray:
 
 
 def _traced(figure: np.ndarray, parsed: np.ndarray) -> np.ndarray | None:
-    """The border of the largest piece, unless that has little in common with the parse."""
+    """The border of the figure's largest piece, or None if its area is far from the parse's."""
     # Tracing a smoothed, enlarged copy takes the stairs out of the border.
     smooth = cv2.resize(cv2.GaussianBlur(figure * np.uint8(255), (3, 3), 0.6), None, fx=3, fy=3)
     rings, _ = cv2.findContours((smooth > 110).astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)

@@ -57,17 +57,17 @@ class Template:
         return 1 if np.vdot(self.z, np.roll(self.z, -1)).imag >= 0 else -1
 
     def normals(self, z: np.ndarray) -> np.ndarray:
-        """Outwards from z, which is this template moved and bent."""
+        """Unit vectors that point outwards from z, which is this template moved and bent."""
         return tangents(z, self.closed) * (-1j * self.winding)
 
     def mirror_image(self) -> "Template":
-        """Point for point, so that a closed outline then runs the other way round."""
+        """The template mirrored point for point, so that a closed outline then runs the other way round."""
         skeleton = self.skeleton._replace(midpoint=self.skeleton.midpoint.conj())
         return replace(self, z=-self.z.conj(), skeleton=skeleton, mirrored=not self.mirrored)
 
 
 def typical_templates(labels: Sequence[LabelModel]) -> list[Template]:
-    """The most typical of each label first."""
+    """Up to SHAPES templates. Every label's most typical one comes before any label's second."""
     count = max(SHAPES // len(labels), 1)
     ranked: list[tuple[int, Template]] = []
     for index, label in enumerate(labels):
@@ -77,6 +77,7 @@ def typical_templates(labels: Sequence[LabelModel]) -> list[Template]:
 
 
 def _from_examples(label: LabelModel, index: int, count: int) -> Iterator[Template]:
+    """Templates that are each the mean of a few similar training outlines."""
     grammar = label.grammar
     parsed = even_places(grammar.resolution, grammar.closed) * (POINTS - (not grammar.closed))
     for members in _neighbourhoods(label.examples, count):
@@ -88,7 +89,7 @@ def _from_examples(label: LabelModel, index: int, count: int) -> Iterator[Templa
 
 
 def _from_derivations(label: LabelModel, index: int, count: int) -> Iterator[Template]:
-    """The grammar's choices as it would make them, with every midpoint at its mode."""
+    """Templates from the grammar's own random choices, with every midpoint at its mode."""
     grammar, rng = label.grammar, np.random.default_rng(0)
     drawn = [derive(grammar, rng, 0) for _ in range(DRAWS)]
     shapes = [_evened(z, grammar.closed) for z, _ in drawn]

@@ -188,7 +188,7 @@ def _add_form(grammar: Grammar, symbol: int = NONE, *, other: Grammar) -> Gramma
 
 
 def _add_part(grammar: Grammar, *symbols: int, other: Grammar, side: int) -> Grammar | None:
-    """A line becomes an optional part."""
+    """Make the line on one side of a rule into an optional part, drawn by `other`."""
     rules = rules_between(grammar, symbols)
     if not len(rules):
         return None

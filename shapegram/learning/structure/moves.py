@@ -35,7 +35,7 @@ def renamed(grammar: Grammar, target: np.ndarray, weight: np.ndarray) -> Grammar
 
 
 def without_rule(grammar: Grammar, rule: int) -> Grammar:
-    """Its parent's other rules share out its probability."""
+    """The grammar without a rule, whose probability goes to its parent's other rules."""
     rules = grammar.rules.take(np.arange(len(grammar.rules.parent)) != rule)
     totals = grammar.lexical + np.bincount(rules.parent, rules.probability, len(grammar.symbols))
     rules = rules._replace(probability=rules.probability / totals[rules.parent])

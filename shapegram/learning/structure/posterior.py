@@ -73,13 +73,13 @@ class MoveEvidence:
         ]
 
     def names(self, rule: int) -> tuple[str, ...]:
-        """Of the rule's parent and its two children."""
+        """The names of a rule's parent and its two children."""
         return tuple(self.grammar.symbols[column[rule]] for column in self.grammar.rules[:3])
 
 
 @dataclass(frozen=True)
 class Fitter:
-    """Each curve comes in the one view that it is taken to be seen in. `heartbeat` may raise, to cancel."""
+    """Fits grammars to curves whose true view is known. `heartbeat` may raise, to cancel."""
 
     views: Sequence[View]
     heartbeat: Callable[[], None] = lambda: None
@@ -89,7 +89,7 @@ class Fitter:
         return float(np.log(2)) * min(1.0, len(self.views) / FULL_PRIOR)
 
     def fitted(self, grammar: Grammar, to_beat: float = -np.inf) -> GrammarFit:
-        """EM, until it settles, or is plainly not going to reach `to_beat`."""
+        """Run EM until it settles, or is plainly not going to reach the log posterior `to_beat`."""
         curves = [[view._replace(mirrored=False)] for view in self.views]
         cost, last = self.nats_per_bit * description_bits(grammar), -np.inf
         for _ in range(MAX_ROUNDS):

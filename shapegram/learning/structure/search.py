@@ -73,7 +73,7 @@ class SearchReport(TypedDict):
 
 
 class Searched(NamedTuple):
-    """`sharper` are polygons at samplings that show their corners. EM that leaves them out blurs the grammar's."""
+    """`sharper` are the curves at samplings that keep their corners. EM needs them too, or it would blur the corners."""
 
     grammar: Grammar
     report: SearchReport
@@ -122,7 +122,7 @@ def search_structure(views: Sequence[View], like: Grammar, seconds: float, progr
 
 
 def _best_seeds(views: Sequence[View], like: Grammar, progress: Progress) -> list[Grammar]:
-    """By likelihood alone: the moves shorten a long description more easily than they find what a short one lacks."""
+    """Grammars of single curves, likeliest first. Their length is ignored, since moves shorten more easily than add."""
     fitter = Fitter(views, lambda: progress(0, "choosing a first grammar"))
     fits = [fitter.settled(replace(seed_grammar(views[i]), tail=like.tail)) for i in even_indices(len(views), SEEDS)]
     return [fit.grammar for fit in sorted(fits, key=lambda fit: -fit.counts.log_likelihood)]
@@ -137,7 +137,7 @@ def _best_climb(
 
 
 def _line_moves(evidence: MoveEvidence) -> Iterator[Move]:
-    """All that is left to learn about a polygon, once its corners are known, is how its sides are sampled."""
+    """The moves on the symbol LINE. Once a polygon's corners are known, only its sides' sampling is left to learn."""
     return (move for move in chain(deletions(evidence), further_midpoints(evidence)) if move.symbols[0] == LINE)
 
 
@@ -149,7 +149,7 @@ def _sampled(view: View, points: int, sampling: Sampling) -> View:
 
 
 def _upright(grammar: Grammar, views: Sequence[View]) -> Grammar:
-    """Each starting form points the way that it does on the curves that use it."""
+    """The grammar with each starting form pointing the way that it does on the curves that use it."""
     directions = 1e-9 * np.exp(1j * grammar.starts.axis)
     for view, (start, nodes) in zip(views, Fitter(views).derivations(grammar), strict=True):
         p, q = view.z[nodes[0, [START, END]] % len(view.z)]

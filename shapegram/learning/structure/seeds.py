@@ -58,7 +58,7 @@ def corner_places(view: View, start: float, end: float) -> np.ndarray:
 
 
 def seed_grammar(view: View, start: float = 0, end: float = 1) -> Grammar:
-    """Every side of the polygon is the one symbol LINE."""
+    """The grammar of a view, or of a stretch of it. Every side of its polygon is the one symbol LINE."""
     closed = view.outline.closed and end - start >= 1
     places = corner_places(view, start, end)
     z = view.at(places[:-1] if closed else places)
@@ -77,7 +77,7 @@ def seed_grammar(view: View, start: float = 0, end: float = 1) -> Grammar:
 
 
 def for_finer_sampling(grammar: Grammar) -> Grammar:
-    """What was one segment between two corners is now many: every line, and every optional part that is absent.
+    """Let each line, and each optional part that is absent, span many segments.
 
     A line is cut at its half, or at a third when its segments are odd, or roughly where it has cut a corner.
     """
