@@ -71,7 +71,7 @@ class Scene:
             seconds.append(time.perf_counter() - started)
             shape = open_image(content, "image").size[::-1]
             table = np.reshape(
-                [_overlap(z, one, shape) for _, z in found for one in objects], (len(found), len(objects))
+                [overlap(z, one, shape) for _, z in found for one in objects], (len(found), len(objects))
             )
             best.append(found[0][0] if found else NOTHING)
             overlaps += [table[:1].max(initial=0)] if objects else []
@@ -98,7 +98,7 @@ def _read(path, grey):
     return content.getvalue()
 
 
-def _overlap(z, truth, shape):
+def overlap(z, truth, shape):
     """Of the outlines where the truth has one, and else of the boxes."""
 
     def box(left, top, right, bottom):
