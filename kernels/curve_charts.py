@@ -1,6 +1,6 @@
 """The charts of many curves in one call, in one block of memory that stays in the cache."""
 
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,27 @@ from shapegram.kernels.jit import brief_kernel, kernel
 
 SMALLEST_CHORD = 1e-14  # Squared. An open curve may end where it began.
 TIE = 0.005  # Nats. A symmetric shape keeps its first view whatever the rounding errors.
+
+
+class Tops(NamedTuple):
+    """The symbols that may span a whole curve."""
+
+    cells: np.ndarray
+    entries: np.ndarray
+    log_priors: np.ndarray
+
+
+class Workspace(NamedTuple):
+    point_index: np.ndarray
+    signal: Signal
+    chart: np.ndarray
+    scratch: np.ndarray
+
+
+class ViewScores(NamedTuple):
+    totals: np.ndarray  # (curves, views). They start as the views' log priors.
+    chosen: np.ndarray  # Each curve's best (view, top).
+    nodes: np.ndarray  # Each curve's best tree, or no rows if none is wanted.
 
 
 @brief_kernel
@@ -30,16 +51,14 @@ def place_points(z: np.ndarray, index: np.ndarray, closed: bool, signal: Signal)
 
 
 @kernel
-def score_views(plan: Plan, scores: Scores, tops: Any, z: np.ndarray, summed: bool, memory: Any, found: Any) -> None:
-    """Score z[curve, view], choose each curve's best view and, if there is room for them, trace its nodes.
-
-    `tops` is the cells, entries and log priors of the symbols that may span a curve. `found` is the scores, which
-    start as the views' log priors; each curve's best (view, top); and its nodes.
-    """
+def score_views(
+    plan: Plan, scores: Scores, tops: Tops, z: np.ndarray, summed: bool, memory: Workspace, found: ViewScores
+) -> None:
+    """Score z[curve, view], choose each curve's best view and, if there is room for them, trace its nodes."""
     cells, entries, log_priors = tops
     index, signal, chart, scratch = memory
     totals, chosen, nodes = found
-    wholes = np.empty(entries.shape)
+    wholes: np.ndarray = np.empty(entries.shape)
     for curve in range(z.shape[0]):
         for view in range(z.shape[1]):
             gain = place_points(z[curve, view], index, plan.closed, signal)

@@ -8,7 +8,7 @@ All share one recurrence, 32 starts at a time, in bits:
 where ⊕ is the maximum or the log of the sum. Rows of a closed curve repeat their beginning, so no index wraps.
 """
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,9 +22,28 @@ NEGLIGIBLE = 1e-9
 PLAIN, WATSON, STUDENT = range(3)
 
 
+class RuleWeights(NamedTuple):
+    """A row of `Scores.rules`, and the tail. `Scores` gives the formula, whose (c, k, m) these are."""
+
+    constant: np.float32
+    offset: np.float32
+    u0: np.float32
+    u1: np.float32
+    u2: np.float32
+    tail: np.float32
+
+
+class Flow(NamedTuple):
+    """Expected counts, given the signal."""
+
+    posterior: np.ndarray  # Laid out as the chart.
+    cells: np.ndarray
+    rules: np.ndarray  # (rules, 5): Σp, Σpw and Σpw·u, where w is a heavy tail's weight, else 1.
+
+
 @inlined
 def _measure_triangles(signal: Signal, step: Any, closed: bool, start: int, run: Any, scratch: np.ndarray) -> None:
-    """u and the log Jacobian of vision/grammar/triangles.py, for a run of splits. Every rule then shares them."""
+    """u and the log Jacobian of geometry/triangles.py, for a run of splits. Every rule then shares them."""
     if len(signal.x) == 0:
         return
     x, y, at = signal.x, signal.y, step.points + start
@@ -46,27 +65,27 @@ def _measure_triangles(signal: Signal, step: Any, closed: bool, start: int, run:
 
 
 @inlined
-def _rule_weights(scores: Scores, rule: int) -> Any:
+def _rule_weights(scores: Scores, rule: int) -> RuleWeights:
     row = scores.rules[rule]
-    return row[0], row[1], row[2], row[3], row[4], np.float32(scores.tail)
+    return RuleWeights(row[0], row[1], row[2], row[3], row[4], np.float32(scores.tail))
 
 
 @inlined
-def _along_mode(offset: Any, weights: Any, scratch: np.ndarray, split: int) -> Any:
+def _along_mode(offset: Any, weights: RuleWeights, scratch: np.ndarray, split: int) -> Any:
     slot = split * SPLIT_FLOATS
     u0, u1, u2 = load(scratch, slot), load(scratch, slot + WIDTH), load(scratch, slot + 2 * WIDTH)
-    return u0 * weights[2] + offset + u1 * weights[3] + u2 * weights[4]
+    return u0 * weights.u0 + offset + u1 * weights.u1 + u2 * weights.u2
 
 
 @inlined
-def _term(children: Any, weights: Any, family: int, scratch: np.ndarray, split: int) -> Any:
+def _term(children: Any, weights: RuleWeights, family: int, scratch: np.ndarray, split: int) -> Any:
     """One application of a rule, less the rule's constant."""
     if family == PLAIN:
         return children
     jacobian = load(scratch, split * SPLIT_FLOATS + 3 * WIDTH)
     if family == WATSON:
         return children + _along_mode(jacobian, weights, scratch, split)
-    return children + (jacobian - log2(_along_mode(weights[1], weights, scratch, split)) * weights[5])
+    return children + (jacobian - log2(_along_mode(weights.offset, weights, scratch, split)) * weights.tail)
 
 
 @inlined
@@ -110,7 +129,15 @@ def _extend_row(cell: Any, step: Any, closed: bool, chart: np.ndarray) -> None:
 
 
 @inlined
-def _best_term(use: Any, rows: Any, weights: Any, family: int, keep: bool, chart: np.ndarray, scratch: Any) -> Any:
+def _best_term(
+    use: Any,
+    rows: tuple[int, int, int],
+    weights: RuleWeights,
+    family: int,
+    keep: bool,
+    chart: np.ndarray,
+    scratch: np.ndarray,
+) -> Any:
     """The greatest term over a use's splits. `rows` is the children's rows and their stride."""
     left, right, stride = rows
     peak = splat(IMPOSSIBLE)
@@ -124,7 +151,9 @@ def _best_term(use: Any, rows: Any, weights: Any, family: int, keep: bool, chart
 
 
 @inlined
-def _derive(plan: Plan, scores: Scores, step: Any, start: int, kind: Any, chart: np.ndarray, scratch: Any) -> None:
+def _derive(
+    plan: Plan, scores: Scores, step: Any, start: int, kind: tuple[int, bool], chart: np.ndarray, scratch: np.ndarray
+) -> None:
     """A step's cells at 32 starts. A sum takes two passes: the greatest term, then the others in proportion to it."""
     family, summed = kind
     for turn in range(step.first_cell, step.end_cell):
@@ -134,17 +163,19 @@ def _derive(plan: Plan, scores: Scores, step: Any, start: int, kind: Any, chart:
             use = plan.uses[index]
             weights, rows = _rule_weights(scores, use.rule), _child_rows(plan, use, step.stride, start)
             peak = _best_term(use, rows, weights, family, summed, chart, scratch)
-            earlier, best = best, maximum(best, peak + weights[0])
+            earlier, best = best, maximum(best, peak + weights.constant)
             if summed:
                 mass = mass * exp2(earlier - best) if index > cell.first_use else splat(0)
-                peak = maximum(best - weights[0], peak)
+                peak = maximum(best - weights.constant, peak)
                 for split in range(use.first_split, use.end_split):
                     mass = mass + exp2(load(scratch, split * SPLIT_FLOATS + 4 * WIDTH) - peak)
         store(chart, cell.row + start, best + log2(mass) if summed else best)
 
 
 @inlined
-def _derive_as(plan: Plan, scores: Scores, step: Any, start: int, kind: Any, chart: np.ndarray, scratch: Any) -> None:
+def _derive_as(
+    plan: Plan, scores: Scores, step: Any, start: int, kind: tuple[int, bool], chart: np.ndarray, scratch: np.ndarray
+) -> None:
     """Passing constants gives each kind its own copy of the loops, with no branch inside them."""
     family, summed = kind
     if family == PLAIN:
@@ -156,7 +187,15 @@ def _derive_as(plan: Plan, scores: Scores, step: Any, start: int, kind: Any, cha
 
 
 @kernel
-def fill(plan: Plan, scores: Scores, signal: Signal, steps: Any, summed: bool, chart: np.ndarray, scratch: Any) -> None:
+def fill(
+    plan: Plan,
+    scores: Scores,
+    signal: Signal,
+    steps: tuple[Any, int],
+    summed: bool,
+    chart: np.ndarray,
+    scratch: np.ndarray,
+) -> None:
     """Fill the cells of the steps from steps[0] up to steps[1]: inside scores if `summed`, else Viterbi's."""
     family = _family(scores, signal)
     for index in range(steps[0], steps[1]):
@@ -209,12 +248,14 @@ def _gather_row(plan: Plan, cell: Any, step: Any, posterior: np.ndarray) -> floa
 
 
 @inlined
-def _pass_down(use: Any, rows: Any, weights: Any, parent: Any, family: int, arrays: Any) -> None:
+def _pass_down(
+    use: Any, rows: tuple[int, int, int], weights: RuleWeights, parent: Any, family: int, arrays: tuple[np.ndarray, ...]
+) -> None:
     """Share a cell's posterior among the children of one use, and count its triangles."""
     left, right, stride = rows
     share, inside = parent
     chart, scratch, posterior, rule_counts = arrays
-    whole = inside - weights[0]
+    whole = inside - weights.constant
     for split in range(use.first_split, use.end_split):
         a, b = left + split * stride, right + split * (1 - stride)
         term = _term(load(chart, a) + load(chart, b), weights, family, scratch, split)
@@ -228,7 +269,7 @@ def _pass_down(use: Any, rows: Any, weights: Any, parent: Any, family: int, arra
         flow = load(scratch, slot + 4 * WIDTH)
         count = count + flow
         if family == STUDENT:
-            flow = flow / _along_mode(weights[1], weights, scratch, split)
+            flow = flow / _along_mode(weights.offset, weights, scratch, split)
         weight, u0 = weight + flow, u0 + flow * load(scratch, slot)
         u1, u2 = u1 + flow * load(scratch, slot + WIDTH), u2 + flow * load(scratch, slot + 2 * WIDTH)
     for column, value in enumerate((total(count), total(weight), total(u0), total(u1), total(u2))):
@@ -236,11 +277,10 @@ def _pass_down(use: Any, rows: Any, weights: Any, parent: Any, family: int, arra
 
 
 @kernel
-def spread(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch: np.ndarray, sums: Any) -> None:
+def spread(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch: np.ndarray, sums: Flow) -> None:
     """The outside pass, as the flow of posterior probability from the root down (§3.1.2).
 
-    `sums` is (posterior, cell counts, rule counts). The posterior is laid out as the inside `chart`, and starts with
-    the root's entries alone. A rule's counts are Σp, Σpw and Σpw·u, where w is a heavy tail's weight, else 1.
+    The posterior in `sums` starts with the root's entries alone.
     """
     posterior, cell_counts, rule_counts = sums
     family, arrays = _family(scores, signal), (chart, scratch, posterior, rule_counts)
@@ -265,7 +305,9 @@ def spread(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratc
 
 
 @kernel
-def trace(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch: np.ndarray, nodes: Any) -> None:
+def trace(
+    plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch: np.ndarray, nodes: np.ndarray
+) -> None:
     """Read the best tree out of a Viterbi chart, into rows of (symbol, rule, start, middle, end) in preorder.
 
     A row holds (cell, start on its level) until its turn comes, and the caller sets the first. A subtree over
@@ -287,7 +329,7 @@ def trace(plan: Plan, scores: Scores, signal: Signal, chart: np.ndarray, scratch
             left, right, stride = _child_rows(plan, use, step.stride, start % step.segments)
             for split in range(use.first_split, use.end_split):
                 children = splat(chart[left + split * stride] + chart[right + split * (1 - stride)])
-                score = first(_term(children, weights, family, scratch, split)) + weights[0]
+                score = first(_term(children, weights, family, scratch, split)) + weights.constant
                 if score > best:
                     best, rule, middle = score, use.rule, start + split
                     left_cell, right_cell = use.left + split - use.first_split, use.right - split + use.first_split

@@ -86,7 +86,7 @@ class DatasetFiles(Files):
     kind: Kind = Field(default="curves", description="`images` keeps photographs, and `curves` traces them.")
 
 
-class Photograph(BaseModel):
+class PhotographForm(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     file: File

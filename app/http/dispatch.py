@@ -8,9 +8,9 @@ import anyio
 from fastapi import Response
 from sqlalchemy.exc import IntegrityError
 
-from shapegram.app.http.answers import as_format, as_json
 from shapegram.app.http.calls import Call, Preferences
 from shapegram.app.http.payloads import Payload
+from shapegram.app.http.responses import as_format, as_json
 from shapegram.app.http.service import Lane
 from shapegram.app.store import jobs
 from shapegram.app.store.admission import Retry, made_before

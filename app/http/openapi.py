@@ -7,7 +7,7 @@ from fastapi import FastAPI
 from pydantic import TypeAdapter
 
 from shapegram.app.http import problems
-from shapegram.app.http.answers import MEDIA_TYPES, Job, Problem
+from shapegram.app.http.responses import MEDIA_TYPES, Job, Problem
 
 SCHEMAS = "#/components/schemas/"
 

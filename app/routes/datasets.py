@@ -8,11 +8,11 @@ from fastapi import APIRouter, Path, Query, Response
 from PIL import Image
 
 from shapegram.app.http import bodies
-from shapegram.app.http.answers import CurveFormat, Curves, Dataset, Page, as_curves, as_json
 from shapegram.app.http.calls import Call, IdempotencyKey, Paging
 from shapegram.app.http.dispatch import only_once
 from shapegram.app.http.openapi import gives, takes
 from shapegram.app.http.payloads import read_json_or_files
+from shapegram.app.http.responses import CurveFormat, CurveList, Dataset, Page, as_curves, as_json
 from shapegram.app.http.uploads import new_dataset
 from shapegram.app.refusals import NotFound
 from shapegram.app.store import datasets, jobs, owned
@@ -72,7 +72,7 @@ def delete_dataset(call: Call, id: str) -> None:
         datasets.remove(db, id)
 
 
-@router.get("/{id}/curves", responses=gives(Curves, ["csv", "tps", "svg"]))
+@router.get("/{id}/curves", responses=gives(CurveList, ["csv", "tps", "svg"]))
 async def get_curves(
     call: Call,
     id: str,

@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Response
 
-from shapegram.app.http.answers import CurveFormat, Curves, as_curves
 from shapegram.app.http.calls import Call
 from shapegram.app.http.openapi import gives
+from shapegram.app.http.responses import CurveFormat, CurveList, as_curves
 from shapegram.examples.leaves import example_curves
 from shapegram.examples.scenes import example_photograph
 
@@ -15,7 +15,7 @@ Seed = Annotated[int, Query(ge=0, lt=2**63)]
 router = APIRouter(prefix="/v1/examples", tags=["examples"])
 
 
-@router.get("/curves", responses=gives(Curves, ["csv", "tps", "svg"]))
+@router.get("/curves", responses=gives(CurveList, ["csv", "tps", "svg"]))
 async def get_example_curves(
     call: Call, per_label: Annotated[int, Query(ge=1, le=500)] = 12, seed: Seed = 0, format: CurveFormat = "json"
 ) -> Response:

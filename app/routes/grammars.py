@@ -6,11 +6,20 @@ from fastapi import APIRouter, Query, Response
 
 from shapegram.app.catalogue import examples, to_store
 from shapegram.app.http import bodies
-from shapegram.app.http.answers import CurveFormat, Curves, GrammarSummary, Job, Page, as_curves, as_format, as_json
 from shapegram.app.http.calls import Call, IdempotencyKey, Paging, Prefer
 from shapegram.app.http.dispatch import dispatch
 from shapegram.app.http.openapi import gives, takes
 from shapegram.app.http.payloads import read_json, read_object
+from shapegram.app.http.responses import (
+    CurveFormat,
+    CurveList,
+    GrammarSummary,
+    Job,
+    Page,
+    as_curves,
+    as_format,
+    as_json,
+)
 from shapegram.app.http.uploads import checked
 from shapegram.app.refusals import Forbidden
 from shapegram.app.routes.datasets import open_dataset
@@ -114,7 +123,7 @@ async def get_drawing(call: Call, id: str) -> Response:
     return as_format(await call.lanes.bulk.run(lambda: call.backend.catalogue.model(call.owner, id).drawing()), "svg")
 
 
-@router.get("/{id}/samples", responses=gives(Curves, ["csv", "tps", "svg"]))
+@router.get("/{id}/samples", responses=gives(CurveList, ["csv", "tps", "svg"]))
 async def get_samples(
     call: Call,
     id: str,
@@ -133,7 +142,7 @@ async def get_samples(
     return await call.lanes.bulk.run(draw)
 
 
-@router.get("/{id}/typical", responses=gives(Curves, ["csv", "tps", "svg"]))
+@router.get("/{id}/typical", responses=gives(CurveList, ["csv", "tps", "svg"]))
 async def get_typical(call: Call, id: str, format: CurveFormat = "json") -> Response:
     """Each label's typical shape."""
 

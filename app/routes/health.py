@@ -3,8 +3,8 @@
 from fastapi import APIRouter, Request, Response
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from shapegram.app.http.answers import Health, as_json
 from shapegram.app.http.openapi import gives
+from shapegram.app.http.responses import Health, as_json
 from shapegram.app.http.service import Service
 from shapegram.app.refusals import Overloaded
 from shapegram.app.store import keys

@@ -7,11 +7,11 @@ from fastapi import APIRouter, Query, Response
 from pydantic import BaseModel, ConfigDict, Field
 
 from shapegram.app.http import bodies, example_answers, uploads
-from shapegram.app.http.answers import Coco, NamedDetections, Results
 from shapegram.app.http.calls import Call, IdempotencyKey, Prefer, Preferences
 from shapegram.app.http.dispatch import dispatch
 from shapegram.app.http.openapi import gives, takes
 from shapegram.app.http.payloads import Payload, read_json_or_files
+from shapegram.app.http.responses import Coco, NamedDetections, Results
 from shapegram.app.http.service import Lane
 from shapegram.app.routes.datasets import open_dataset
 from shapegram.app.store.datasets import Upload
@@ -79,7 +79,7 @@ async def parse(
 @router.post(
     "/detect",
     responses=gives(NamedDetections | Coco, ["svg", "png"], job=True, example=example_answers.DETECTED),
-    openapi_extra=takes(bodies.DatasetReference, form=bodies.Photograph),
+    openapi_extra=takes(bodies.DatasetReference, form=bodies.PhotographForm),
 )
 async def detect(
     call: Call, id: str, query: Annotated[DetectQuery, Query()], prefer: Prefer, key: IdempotencyKey = None

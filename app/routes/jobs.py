@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
-from shapegram.app.http.answers import Job, Page, as_format, as_json
 from shapegram.app.http.calls import Call, Paging, Prefer
 from shapegram.app.http.dispatch import job_after, job_answer, watch
 from shapegram.app.http.openapi import gives
+from shapegram.app.http.responses import Job, Page, as_format, as_json
 from shapegram.app.refusals import Conflict, NotFound
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.database import DATABASE_AWAY

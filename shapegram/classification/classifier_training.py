@@ -98,7 +98,6 @@ def _named_by_grammars(
     """For a sample of the testable curves, whether the likeliest grammar is the right one."""
 
     def is_right(index: int) -> bool:
-        progress(0, "judging the grammars")
         rivals = (label for label in range(len(labels)) if label != examples.truth[index])
         return all(_likelihoods(examples, labels, own, index, [rival])[0] < own[index] for rival in rivals)
 

@@ -116,7 +116,7 @@ class Codebook(NamedTuple):
 
 
 def learn_codebook(outlines: Sequence[Outline]) -> Codebook:
-    """Draw the words from bent copies of the outlines, so that a training curve matches them no better than a new one."""
+    """Draw the words from bent copies of the outlines, so that training curves match them no better than new ones."""
     rng = np.random.default_rng(0)
     sources = islice(cycle(outlines), max(len(outlines), LEAST_COPIES))
     fragments = np.array([fragments_of(ring_of(bent(source, rng, BEND), source.closed)).T for source in sources])

@@ -1,25 +1,17 @@
 """A filled chart, and what can be read from it."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
 from shapegram.grammar.plan import Layout
 from shapegram.kernels import inside_outside as kernels
 from shapegram.kernels.chart_plan import IMPOSSIBLE, NO_PARSE, Scores, Signal
+from shapegram.kernels.inside_outside import Flow
 from shapegram.work import Progress, silent
 
 NATS_PER_BIT = float(np.log(2))
 SECONDS_PER_APPLICATION = 1e-9  # A cautious figure, for bounding work before it starts.
-
-
-class Flow(NamedTuple):
-    """Expected counts, given the signal."""
-
-    posterior: np.ndarray  # Laid out as the chart.
-    cells: np.ndarray
-    rules: np.ndarray  # (rules, 5): Σp, Σpw and Σpw·u.
 
 
 def bits(log_probability: np.ndarray) -> np.ndarray:
@@ -66,10 +58,10 @@ class Chart:
     def flow(self) -> Flow:
         """The outside pass. Only for an inside chart with a finite score."""
         plan, scores, _ = self._inputs
-        sums = _aligned(self.layout.size, np.zeros), np.zeros(len(plan.cells)), np.zeros((len(scores.rules), 5))
-        np.add.at(sums[0], self._top_entries, self.top_shares().astype(np.float32))
+        sums = Flow(_aligned(self.layout.size, np.zeros), np.zeros(len(plan.cells)), np.zeros((len(scores.rules), 5)))
+        np.add.at(sums.posterior, self._top_entries, self.top_shares().astype(np.float32))
         kernels.spread(*self._inputs, self.entries, self._scratch, sums)
-        return Flow(*sums)
+        return sums
 
 
 def blank_chart(layout: Layout) -> tuple[np.ndarray, np.ndarray]:

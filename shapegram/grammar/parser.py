@@ -17,7 +17,7 @@ from shapegram.grammar.midpoints import log_normaliser
 from shapegram.grammar.plan import BandedRules, Layout, lay_out, longest_yields
 from shapegram.grammar.rules import RULE, Derivation, Grammar
 from shapegram.kernels.chart_plan import NO_PARSE, Scores, Signal
-from shapegram.kernels.curve_charts import place_points, score_views
+from shapegram.kernels.curve_charts import Tops, ViewScores, Workspace, place_points, score_views
 
 LONGEST_COMPLETE = 256  # Longer curves are parsed over a sparse family, and the longest over a sparser one.
 LONGEST_FLEXIBLE = 10_000
@@ -76,9 +76,9 @@ class Parser:
         for layout in self._layouts(z.shape[2]):
             scores, chosen = np.zeros(z.shape[:2]) + log_priors, np.empty((len(z), 2), np.int64)
             nodes = np.empty((len(z) * traced, 2 * layout.segments - 1, 5), np.int32)
-            tops = layout.whole.take(self._tops), layout.whole_entries.take(self._tops, axis=0), self._log_priors
-            memory = layout.point_index, _blank_signal(layout), *blank_chart(layout)
-            score_views(layout.plan, self._scores, tops, z, summed, memory, (scores, chosen, nodes))
+            tops = Tops(layout.whole.take(self._tops), layout.whole_entries.take(self._tops, axis=0), self._log_priors)
+            memory = Workspace(layout.point_index, _blank_signal(layout), *blank_chart(layout))
+            score_views(layout.plan, self._scores, tops, z, summed, memory, ViewScores(scores, chosen, nodes))
             if scores.min() > NO_PARSE:
                 break
         return Scored(scores, chosen[:, 0].tolist(), list(map(self._derivation, chosen[:, 1].tolist(), nodes)))

@@ -12,7 +12,7 @@ from shapegram.io.answers import Answers, Curves, Listing
 from shapegram.io.inputs import as_photographs, is_one_photograph, lone_photograph
 from shapegram.io.paths import PathLike, format_of, write_file
 from shapegram.progress_bars import Watcher, watched
-from shapegram.work import Progress, portion
+from shapegram.work import Progress, one_blas_thread, portion
 
 
 class Model(ABC):
@@ -136,8 +136,8 @@ class Model(ABC):
 
 @contextlib.contextmanager
 def working(watcher: Watcher, title: str) -> Iterator[Progress]:
-    """The setting of a call that computes."""
-    with watched(watcher, title) as progress:
+    """The threads and the progress bar of a call that computes."""
+    with one_blas_thread, watched(watcher, title) as progress:
         yield progress
 
 

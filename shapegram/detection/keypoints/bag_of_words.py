@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from shapegram.detection.keypoints.background import Background
 from shapegram.detection.keypoints.lattices import MIRROR, Lattice
@@ -14,6 +15,7 @@ from shapegram.detection.keypoints.voting import Pose
 
 WORDS = 512  # And as many mirror images.
 COMPONENTS = 56
+ROUNDS = 4
 FINER_LEVELS = 5  # How far below a pose's level its histogram reaches.
 SURROUND = 1.8  # The histogram covers the box enlarged by this, since nodes seldom reach every part of an object.
 BORDER = 1.3  # Cells between the outermost nodes' edges and the box.
@@ -29,14 +31,15 @@ class Lexicon:
 
     @classmethod
     def fit(cls, sample: np.ndarray, background: Background, rng: np.random.Generator) -> Self:
-        """Spherical k-means."""
+        """The words are the k-means of the descriptors' directions."""
+        from sklearn.cluster import k_means  # It takes a second to import, and only training needs it.
+
         projection = np.ascontiguousarray(background.whitener[:, -COMPONENTS:])
         reflection = np.linalg.pinv(projection) @ projection[MIRROR]
-        points = (sample - background.mean) @ projection
-        words = points[rng.integers(len(points), size=WORDS)]
-        for _ in range(4):
-            words = _unit(words)
-            np.add.at(words, (points @ words.T).argmax(axis=1), points)
+        points = _unit((sample - background.mean) @ projection)
+        seeds = points[rng.integers(len(points), size=WORDS)]
+        with threadpool_limits(1, "openmp"):  # Its threads add up their sums in any order, and a seed must repeat.
+            words, *_ = k_means(points, WORDS, init=seeds, n_init=1, max_iter=ROUNDS)
         return cls(background.mean, projection, _unit(np.concatenate([words, words @ reflection])))
 
     def read(self, lattice: Lattice) -> np.ndarray:

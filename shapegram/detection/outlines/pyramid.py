@@ -66,7 +66,7 @@ class EdgeMap:
 
 
 def edges_of(lab: np.ndarray) -> np.ndarray:
-    """Oriented edge strengths. They saturate, and are relative to their surroundings, so contrast alone wins nothing."""
+    """Oriented edge strengths. They saturate and are relative to their surroundings, so mere contrast wins nothing."""
     planes = lab.transpose(2, 0, 1).astype(np.float32, order="C")
     planes[1:] *= CHROMA
     tensor = structure_tensor(planes)

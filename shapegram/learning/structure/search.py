@@ -73,7 +73,7 @@ class SearchReport(TypedDict):
 
 
 class Searched(NamedTuple):
-    """`sharper` are the curves at samplings that keep their corners. EM needs them too, or it would blur the corners."""
+    """`sharper` are the curves at samplings that keep their corners. Without them, EM would blur the corners."""
 
     grammar: Grammar
     report: SearchReport

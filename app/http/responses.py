@@ -65,7 +65,7 @@ class Dataset(BaseModel):
     created_at: datetime
 
 
-class Curves(BaseModel):
+class CurveList(BaseModel):
     curves: list[CurveEntry]
 
 
