@@ -2,7 +2,7 @@
 PYTHON ?= python3
 INSTALL = .venv/bin/python -m pip install --disable-pip-version-check --constraint constraints.txt --editable
 
-.PHONY: serve test lint wheel-check load faults bench
+.PHONY: serve test lint install-check load faults bench
 
 serve: .venv/.runtime
 	.venv/bin/shapegram serve $(SERVE)
@@ -16,7 +16,7 @@ lint: .venv/.dev
 	.venv/bin/mypy
 	.venv/bin/lint-imports
 
-wheel-check: .venv/.dev
+install-check: .venv/.dev
 	.venv/bin/python -m tests.installed
 
 load: .venv/.dev

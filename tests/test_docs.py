@@ -47,6 +47,15 @@ def test_the_readme_walks_from_an_upload_to_pictures(follow, tmp_path):
     assert Image.open(tmp_path / "found.png").size == Image.open(tmp_path / "scene.jpg").size
 
 
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_the_python_examples_run(page, server, tmp_path):
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    program = "".join(blocks).replace("http://127.0.0.1:8000", server.url)
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment(), capture_output=True)
+    assert done.returncode == 0, done.stderr.decode()
+    assert b"oak" in done.stdout
+
+
 def test_the_hand_built_house_is_drawn(follow, tmp_path):
     follow("docs/grammars.md")
     assert shapes_drawn(tmp_path / "houses.svg") == 12
@@ -69,5 +78,5 @@ def test_links_and_named_files_exist(page):
         assert linked.exists(), target
         headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
-    for path in re.findall(r"`((?:app|benchmarks|kernels|tests|vision|worker)/[\w/.]*)`", text):
+    for path in re.findall(r"`((?:app|benchmarks|kernels|shapegram|tests|worker)/[\w/.]*)`", text):
         assert (ROOT / path).exists(), path
