@@ -75,7 +75,7 @@ def photograph_or_dataset_id(payload: Payload) -> Upload | str:
 
 
 def _read_files(payload: Payload, kind: Kind, options: bodies.Files, name: str | None = None) -> Upload:
-    items, skipped = (read_images if kind == "images" else read_curves)(payload.files, options)
+    items, skipped, *_ = (read_images if kind == "images" else read_curves)(payload.files, options)
     return Upload(kind, _few_enough(items), skipped, name)
 
 

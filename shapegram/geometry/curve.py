@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,6 +15,8 @@ MAX_POINTS = 100_000
 MAX_LANDMARKS = 5_000
 MAX_COORDINATE = 1e100
 MIN_EXTENT = 1e-250
+# y runs down, as in a picture; or up, as on a graph; or x and y are degrees of longitude and latitude.
+Axes = Literal["y_down", "y_up", "degrees"]
 JSON_FIELDS = "name", "label", "closed", "points", "landmarks", "scale"
 
 
@@ -35,6 +37,11 @@ class Curve:
     label: str | None
     landmarks: dict[str, tuple[float, float]]
     scale: float | None
+    id: str | None  # Given by the service.
+    group: str | None  # What cross-validation must keep together, such as an individual or a site.
+    data: dict[str, str | float]  # Any other columns.
+    axes: Axes | None  # None if its source does not say.
+    picture: str | None  # The name of the picture that it was traced from or drawn on.
 
     def __init__(
         self,
@@ -44,6 +51,12 @@ class Curve:
         label: str | int | None = None,
         landmarks: Mapping[str, Any] | None = None,
         scale: float | None = None,
+        *,
+        id: str | None = None,
+        group: str | int | None = None,
+        data: Mapping[str, Any] | None = None,
+        axes: Axes | None = None,
+        picture: str | None = None,
     ) -> None:
         vars(self).update(
             points=_usable_points(points, closed),
@@ -52,6 +65,11 @@ class Curve:
             label=as_text(label),
             landmarks=_usable_landmarks(landmarks or {}),
             scale=_usable_scale(scale),
+            id=id,
+            group=as_text(group),
+            data=dict(data or {}),
+            axes=axes,
+            picture=picture,
         )
 
     @property

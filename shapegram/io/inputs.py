@@ -69,7 +69,7 @@ def curve_of_each(given: Any, *, closed: bool) -> list[Curve]:
 def as_photographs(given: Any, labels: Labels = None, options: ReadOptions | None = None) -> Listing[ImageFile]:
     def photographs_of(item: Any, name: str) -> tuple[list[ImageFile], list[Skipped]]:
         paths = paths_in(item)
-        return read_images(files_at(paths), options) if paths else ([_photograph(item, name)], [])
+        return read_images(files_at(paths), options)[:2] if paths else ([_photograph(item, name)], [])
 
     return Listing(*_gathered(given, labels, photographs_of))
 
@@ -156,10 +156,10 @@ def _is_picture(given: Any) -> bool:
 
 def _curves_of(item: Any, name: str, options: ReadOptions, closed: bool) -> tuple[list[Curve], list[Skipped]]:
     if paths := paths_in(item):
-        return read_curves(files_at(paths), options)
+        return read_curves(files_at(paths), options)[:2]
     if isinstance(item, ImageFile | Image.Image | bytes) or _is_picture(item):
         picture = _photograph(item, name)
-        curves, skipped = read_curves([(picture.name, picture.content)], options)
+        curves, skipped, *_ = read_curves([(picture.name, picture.content)], options)
         return [replace(curve, label=picture.label or curve.label) for curve in curves], skipped
     try:
         return [_as_asked(_curve(item, closed), options)], []

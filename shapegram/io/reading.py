@@ -2,8 +2,10 @@
 
 import importlib
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,9 +36,17 @@ TABLE_SUFFIXES = {"", ".asc", ".coo", ".dat", ".pts", ".tab", ".txt", ".xy"}
 FORMATS = "TPS, NTS, CHC, CSV or text, ImageJ ROI, SVG, DXF, JSON, GeoJSON, COCO, LabelMe, a mask or a scan"
 
 
-def read_curves(
-    files: Sequence[tuple[str, bytes]], options: ReadOptions | None = None
-) -> tuple[list[Curve], list[Skipped]]:
+class Reading(NamedTuple):
+    """What some files held."""
+
+    items: list[Any]  # Curves, or photographs.
+    skipped: list[Skipped]  # Specimens and files that were lost.
+    warnings: list[Skipped]  # What was kept on an assumption that may be wrong.
+    counts: dict[str, int]  # Of what was left out and is no specimen, such as specks and holes.
+    pictures: dict[str, bytes]  # The content of each picture that a curve names as its own.
+
+
+def read_curves(files: Sequence[tuple[str, bytes]], options: ReadOptions | None = None) -> Reading:
     """The curves in (name, content) files, in their order."""
     sources, skipped = _sources(files, options)
     pictures = [source for source in sources if source.member.suffix in IMAGE_SUFFIXES]
@@ -59,12 +69,10 @@ def read_curves(
     skipped += [entry for source in sources for entry in source.skipped]
     if not found:
         raise _nothing_usable("outline", skipped)
-    return [item.curve for _, item in found], skipped
+    return _reading([item.curve for _, item in found], skipped, sources)
 
 
-def read_images(
-    files: Sequence[tuple[str, bytes]], options: ReadOptions | None = None
-) -> tuple[list[ImageFile], list[Skipped]]:
+def read_images(files: Sequence[tuple[str, bytes]], options: ReadOptions | None = None) -> Reading:
     """The photographs in (name, content) files, each checked and kept as it is."""
     sources, skipped = _sources(files, options)
     contents = parallel_map(_photograph, sources)
@@ -77,7 +85,14 @@ def read_images(
     skipped += [entry for source in sources for entry in source.skipped]
     if not images:
         raise _nothing_usable("photograph", skipped)
-    return images, skipped
+    return _reading(images, skipped, sources)
+
+
+def _reading(items: list[Any], skipped: list[Skipped], sources: Sequence[Source]) -> Reading:
+    named = {item.picture for item in items if isinstance(item, Curve)}
+    pictures = {source.name: source.member.read() for source in sources if source.name in named}
+    counts = sum((source.counts for source in sources), Counter[str]())
+    return Reading(items, skipped, [entry for source in sources for entry in source.warnings], dict(counts), pictures)
 
 
 def _sources(files: Sequence[tuple[str, bytes]], options: ReadOptions | None) -> tuple[list[Source], list[Skipped]]:

@@ -1,6 +1,7 @@
 """One file being read: the options, its content, and what its reader has found and left out."""
 
 import unicodedata
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -88,6 +89,8 @@ class Source:
     budget: Budget
     found: list[FoundCurve] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
+    warnings: list[Skipped] = field(default_factory=list)
+    counts: Counter[str] = field(default_factory=Counter)
     # The file names of the pictures that this file annotates.
     pictures: set[str] = field(default_factory=set)
     # The rows of a table with no coordinates, which may hold labels.
@@ -123,8 +126,12 @@ class Source:
         scale: float | None = None,
         aliases: Sequence[str] = (),
         verbatim: bool = False,
+        **details: Any,
     ) -> None:
-        """Keeps a curve, or lists it as skipped. Its closing point and stray spaces go, unless it is `verbatim`."""
+        """Keeps a curve, or lists it as skipped. Its closing point and stray spaces go, unless it is `verbatim`.
+
+        `details` are the curve's `group`, `data`, `axes` and `picture`.
+        """
         with self.specimen(name or f"curve {len(self.found) + 1}"):
             points = Curve(points, closed=False).points
             if self.options.closed is not None:
@@ -141,7 +148,9 @@ class Source:
             up = -1 if self.options.flip_y else 1
             points = points * [1, up]
             marks = {storable(mark): (x, up * y) for mark, (x, y) in (landmarks or {}).items()}
-            curve = Curve(points, closed, name and storable(name), storable(label or "") or None, marks, scale)
+            curve = Curve(
+                points, closed, name and storable(name), storable(label or "") or None, marks, scale, **details
+            )
             self.found.append(FoundCurve(curve, aliases, gap))
 
     def add_parts(
@@ -163,6 +172,16 @@ class Source:
     def skip(self, name: str, reason: str) -> None:
         self.budget.spend(items=1)
         self.skipped.append(Skipped(storable(self._located(name)), storable(reason)))
+
+    def warn(self, name: str, reason: str) -> None:
+        """Notes something that was kept on an assumption that may be wrong."""
+        self.budget.spend(items=1)
+        self.warnings.append(Skipped(storable(self._located(name)), storable(reason)))
+
+    def count(self, what: str, number: int) -> None:
+        """Counts what is left out and is no specimen, such as "specks" or "holes"."""
+        if number:
+            self.counts[what] += number
 
     def skip_holes(self, name: str, count: int) -> None:
         if count:

@@ -12,8 +12,12 @@ from shapegram.io.source import ReadOptions
 SQUARE = [[0, 0], [4, 0], [4, 4], [0, 4]]
 
 
-def read(name, content, **options):
+def reading(name, content, **options):
     return read_curves([(name, content.encode() if isinstance(content, str) else content)], ReadOptions(**options))
+
+
+def read(name, content, **options):
+    return reading(name, content, **options)[:2]
 
 
 def only(name, content, **options):

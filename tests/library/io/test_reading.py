@@ -64,7 +64,7 @@ def test_a_picture_beside_its_annotations_is_not_traced():
 
 def test_photographs_are_kept_as_they_are():
     members = {"cat/a.png": PICTURE, "b.png": PICTURE, "cut.png": PICTURE[:60], "l.csv": "file,label\nb.png,dog"}
-    images, skipped = read_images([("all.zip", zipped(members))])
+    images, skipped, *_ = read_images([("all.zip", zipped(members))])
     assert [(i.name, i.label, i.content) for i in images] == [("cat/a.png", "cat", PICTURE), ("b.png", "dog", PICTURE)]
     assert [entry.name for entry in skipped] == ["cut.png"]
     with pytest.raises(InputError, match="No photograph was found"):
@@ -73,7 +73,7 @@ def test_photographs_are_kept_as_they_are():
 
 def test_a_damaged_file_leaves_the_others():
     files = [("a.zip", zipped({"a.txt": OUTLINE})[:-9]), ("b.xlsx", b"PK\3\4"), ("c.csv", b""), ("d", OUTLINE.encode())]
-    curves, skipped = read_curves(files)
+    curves, skipped, *_ = read_curves(files)
     assert [curve.name for curve in curves] == ["d"]
     for reason in ("damaged", "save the sheet as CSV", "empty"):
         assert reason in reasons(skipped)
