@@ -62,7 +62,7 @@ def fit_classifier(
         "handed": handed,
         "weights": classifier.weights._asdict(),
         "cross_validation": cross_validation(examples, list(number), held_out, by_features, by_grammar),
-        **suspects(examples, list(number), [curve.name for curve in curves], held_out),
+        **suspects(examples, list(number), curves, held_out),
     }
 
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from shapegram.classification.training_set import TrainingSet
 from shapegram.classification.typicality import UNUSUAL
+from shapegram.geometry.curve import Curve
 
 MAX_LISTED = 100
 MISLABEL_PROBABILITY = 0.8
@@ -48,7 +49,7 @@ def cross_validation(
 
 
 def suspects(
-    examples: TrainingSet, labels: Sequence[str | None], names: Sequence[str | None], held_out: HeldOut
+    examples: TrainingSet, labels: Sequence[str | None], curves: Sequence[Curve], held_out: HeldOut
 ) -> dict[str, list[dict[str, Any]]]:
     """The curves that are probably of another label, and the others that are unlike their own. Worst first."""
     named, confidence = held_out.probabilities.argmax(axis=1), held_out.probabilities.max(axis=1)
@@ -58,7 +59,8 @@ def suspects(
         return [
             {
                 "index": (index := int(held_out.indices[row])),
-                "name": names[index],
+                "id": curves[index].id,
+                "name": curves[index].name,
                 "label": labels[examples.truth[index]],
                 "predicted": labels[named[row]],
                 "confidence": float(confidence[row]),

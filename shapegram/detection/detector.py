@@ -3,7 +3,8 @@
 import math
 import time
 from collections.abc import Sequence
-from typing import Protocol
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 from shapegram.detection.options import DetectOptions
 from shapegram.detection.photo import Photo, Photograph
@@ -18,6 +19,20 @@ class Detector(Protocol):
 
     def find(self, photo: Photo, options: DetectOptions, progress: Progress) -> list[Detection]:
         """Separate objects, in any order. The options only spare it work: `detect` is what enforces them."""
+
+
+class UpsideDown(NamedTuple):
+    """The detector of a grammar whose y runs up. It is shown the photograph with its rows reversed."""
+
+    detector: Detector
+
+    def photo_side(self, options: DetectOptions) -> int:
+        return self.detector.photo_side(options)
+
+    def find(self, photo: Photo, options: DetectOptions, progress: Progress) -> list[Detection]:
+        found = self.detector.find(replace(photo, pixels=photo.pixels[::-1].copy()), options, progress)
+        last_row = 1j * (len(photo.pixels) - 1)
+        return [one._replace(parse=one.parse._replace(z=one.parse.z.conj() + last_row)) for one in found]
 
 
 def detect(

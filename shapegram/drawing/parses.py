@@ -8,6 +8,7 @@ import numpy as np
 
 from shapegram import svg
 from shapegram.drawing import sheets
+from shapegram.geometry.axes import in_axes, projection_of
 from shapegram.geometry.curve import Curve
 from shapegram.results import Parse, Tree
 
@@ -33,7 +34,9 @@ class _Part:
 
 def parse_sheet(curves: Sequence[Curve], parses: Sequence[Parse]) -> str:
     """A row for each curve: its largest parts in colour, and the top of its tree with each part drawn."""
-    return sheets.grid([_parse_row(curve, parse) for curve, parse in zip(curves, parses, strict=True)], ROW, 1)
+    return sheets.grid(
+        [_parse_row(in_axes(curve, "y_down"), parse) for curve, parse in zip(curves, parses, strict=True)], ROW, 1
+    )
 
 
 def correspondence_sheet(curves: Sequence[Curve], parses: Sequence[Parse]) -> str:
@@ -95,9 +98,11 @@ def _tree(part: _Part, curve: Curve, colours: dict[_Part, str]) -> tuple[list[st
 
 
 def _corresponded(curve: Curve, parse: Parse) -> list[str]:
+    on_page = projection_of(curve, "y_down").flat
+
     def placed(points: Sequence[Sequence[float]]) -> np.ndarray:
-        z = np.array([complex(*point) for point in points], complex)
-        return svg.fitted(z, 34 + 24j, PANEL - (68 + 76j), like=curve.z)
+        z = on_page(np.array([complex(*point) for point in points], complex))
+        return svg.fitted(z, 34 + 24j, PANEL - (68 + 76j), like=on_page(curve.z))
 
     outline, points = placed(curve.points.tolist()), placed(parse["points"])
     drawn = [sheets.silhouette(outline, curve.closed, svg.FAINT, 1)]

@@ -15,13 +15,13 @@ REUSED = "#b7efd8"
 HEADER = 34
 
 
-def rule_sheet(whole: Grammar) -> str:
+def rule_sheet(whole: Grammar, *, y_up: bool = False) -> str:
     """Each label's rules from the top down, as many as a sheet holds. Rules that draw a straight line are left out."""
     grammars = whole.by_label
     room = max(1, MAX_PANELS // COLUMNS // len(grammars)) * COLUMNS
     drawn, top = [], float(sheets.MARGIN)
     for grammar in grammars:
-        panels, heading = _panels(grammar, room)
+        panels, heading = _panels(grammar, room, y_up)
         drawn.append(svg.text(heading, x=sheets.MARGIN, y=top + 20, font_size=14, font_weight="bold"))
         for index, panel in enumerate(panels):
             row, column = divmod(index, COLUMNS)
@@ -34,7 +34,7 @@ def rule_sheet(whole: Grammar) -> str:
     return svg.document(COLUMNS * PANEL.real + 2 * sheets.MARGIN, top + HEADER, drawn)
 
 
-def _panels(grammar: Grammar, room: int) -> tuple[list[list[str]], str]:
+def _panels(grammar: Grammar, room: int, y_up: bool) -> tuple[list[list[str]], str]:
     """A panel for each starting form and rule, breadth first and turned as in an upright shape, and their heading."""
     yields, rules, starts, reused = Yields(grammar), grammar.rules, grammar.starts, reused_parts(grammar)
     panels: list[list[str]] = []
@@ -47,7 +47,8 @@ def _panels(grammar: Grammar, room: int) -> tuple[list[list[str]], str]:
                 turns[child] = np.exp(1j * np.angle(z[-1] - z[0]))
                 waiting.append(child)
         names = [grammar.symbols[child] for child in children]
-        panels.append(_panel(parent, names, curves, [child in reused for child in children], probability))
+        drawn = [z.conj() if y_up else z for z in curves]
+        panels.append(_panel(parent, names, drawn, [child in reused for child in children], probability))
 
     for start in np.argsort(-starts.probability)[: max(1, room // 4)]:
         curves = [np.exp(1j * starts.axis[start]) * z for z in yields.of_start(start)]

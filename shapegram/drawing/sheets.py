@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from shapegram import svg
+from shapegram.geometry.axes import in_axes
 from shapegram.geometry.curve import Curve
 
 MARGIN = 12
@@ -64,7 +65,7 @@ def sample_sheet(curves: Sequence[Curve]) -> str:
 
 
 def _panel(curve: Curve, colour: str) -> list[str]:
-    z = svg.fitted(curve.z, 12 + 8j, PANEL - (24 + 36j))
+    z = svg.fitted(in_axes(curve, "y_down").z, 12 + 8j, PANEL - (24 + 36j))
     return [
         silhouette(z, curve.closed, colour, 1.6),
         caption(curve.label or curve.name or "", complex(PANEL.real / 2, PANEL.imag - 10), PANEL.real - 8),

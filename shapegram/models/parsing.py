@@ -9,6 +9,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 from scipy.special import gammaincc
 
+from shapegram.geometry.axes import FlatAxes, projection_of
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.outline import Outline, Sampling, sample_places
 from shapegram.geometry.resampling import even_places
@@ -58,10 +59,11 @@ class ParsedView(NamedTuple):
     backwards: bool  # Whether the caller's points run against the view's.
 
 
-def parse_outlines(
+def parse_curves(
+    curves: Sequence[Curve],
     outlines: Sequence[Outline],
     labels: Sequence[LabelModel],
-    names: Sequence[str | None],
+    axes: FlatAxes | None,
     options: ParseOptions,
     progress: Progress,
 ) -> list[Parse]:
@@ -75,7 +77,7 @@ def parse_outlines(
         label = labels[indices[0]]
         found = _parsed(label, parsers[label], [outlines[index] for index in indices], options)
         answers = zip(indices, found, part_scores(label.grammar, found), strict=True)
-        return [_answer(label, names[index], own, parts, options.points) for index, own, parts in answers]
+        return [_answer(label, curves[index], axes, own, parts, options.points) for index, own, parts in answers]
 
     size = min(math.ceil(len(outlines) / (BATCHES_PER_THREAD * thread_count())), BATCH) or 1
     batches = [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
@@ -124,16 +126,19 @@ def _parsed(label: LabelModel, parser: Parser, outlines: list[Outline], options:
     ]
 
 
-def _answer(label: LabelModel, name: str | None, found: ParsedView, parts: list[PartScore], count: int) -> Parse:
+def _answer(
+    label: LabelModel, curve: Curve, axes: FlatAxes | None, found: ParsedView, parts: list[PartScore], count: int
+) -> Parse:
     atlas, view, outline = label.atlas, found.view, found.view.outline
     places = atlas.correspond(view, label.anchors.guess(view, found.derivation))
     marks = atlas.carry_landmarks(view, places)
     wanted = map_places(even_places(count, atlas.closed), atlas.positions, places, atlas.closed)
-    points = as_pairs(outline.original(view.on_outline(np.concatenate([wanted, list(marks.values())]))))
+    points = outline.original(view.on_outline(np.concatenate([wanted, list(marks.values())])))
+    points = as_pairs(projection_of(curve, axes).original(points))
     # More digits would be noise, and take clients longer to read than the parse takes.
     points = points.round(DIGITS - math.floor(math.log10(outline.size))).tolist()
     return {
-        "name": name,
+        "name": curve.name,
         "label": label.name,
         "log_likelihood": found.log_likelihood,
         "mirrored": view.mirrored,

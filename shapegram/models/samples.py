@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from shapegram.errors import InputError, LimitError
+from shapegram.geometry.axes import FlatAxes
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.procrustes import standardised
 from shapegram.grammar.derivations import derive
@@ -27,23 +28,23 @@ class SampleOptions(BaseModel):
     raw: bool
 
 
-def draw_samples(labels: Sequence[LabelModel], options: SampleOptions) -> list[Curve]:
+def draw_samples(labels: Sequence[LabelModel], options: SampleOptions, axes: FlatAxes | None) -> list[Curve]:
     """Of each label in turn."""
     count, seed, raw = options.count, options.seed, options.raw
     rng, curves, points = np.random.default_rng(seed), [], 0
     sources = [own.grammar if raw else _without_tails(own.grammar) for own in labels[:count]]
     for index in range(count):
         turn = index % len(labels)
-        curves.append(_curve(_draw(sources[turn], rng, raw), labels[turn], f"sample-{index + 1}"))
+        curves.append(_curve(_draw(sources[turn], rng, raw), labels[turn], f"sample-{index + 1}", axes))
         points += len(curves[-1].points)
         if points > MAX_TOTAL_POINTS:
             raise LimitError(f"the samples pass the limit of {MAX_TOTAL_POINTS:,} points; ask for {index} or fewer")
     return curves
 
 
-def typical_shape(label: LabelModel) -> Curve:
+def typical_shape(label: LabelModel, axes: FlatAxes | None) -> Curve:
     """The mean of a label's corresponded outlines, with its landmarks."""
-    return _curve(label.atlas.typical, label, label.name or "typical", with_landmarks=True)
+    return _curve(label.atlas.typical, label, label.name or "typical", axes, with_landmarks=True)
 
 
 def _without_tails(grammar: Grammar) -> Grammar:
@@ -74,7 +75,9 @@ def _draw(grammar: Grammar, rng: np.random.Generator, raw: bool) -> np.ndarray:
     return best[1]
 
 
-def _curve(z: np.ndarray, label: LabelModel, name: str, *, with_landmarks: bool = False) -> Curve:
+def _curve(
+    z: np.ndarray, label: LabelModel, name: str, axes: FlatAxes | None, *, with_landmarks: bool = False
+) -> Curve:
     z = SIZE * standardised(z)
     landmarks = {}
     if with_landmarks:
@@ -83,4 +86,4 @@ def _curve(z: np.ndarray, label: LabelModel, name: str, *, with_landmarks: bool 
             points = np.interp(positions, atlas.positions, z, period=atlas.closed or None)
             central = points[abs(points - points.mean()).argmin()]
             landmarks[mark] = central.real, central.imag
-    return Curve(as_pairs(z), label.grammar.closed, name, label.name, landmarks)
+    return Curve(as_pairs(z), label.grammar.closed, name, label.name, landmarks, axes=axes)

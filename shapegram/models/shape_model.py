@@ -11,11 +11,12 @@ from typing_extensions import TypedDict
 
 from shapegram.classification.classifier import Classifier
 from shapegram.classification.verdicts import LabelEvidence
-from shapegram.detection.detector import Detector
+from shapegram.detection.detector import Detector, UpsideDown
 from shapegram.detection.outlines.outline_detector import OutlineDetector, ThresholdDocument
 from shapegram.documents import STRICT, options_of, validated
 from shapegram.drawing.rule_sheets import rule_sheet
 from shapegram.errors import InputError
+from shapegram.geometry.axes import FlatAxes, in_axes
 from shapegram.geometry.curve import Curve, as_text
 from shapegram.geometry.outline import Outline, canonical
 from shapegram.grammar.document import GrammarDocument, grammar_document, read_grammar
@@ -24,7 +25,7 @@ from shapegram.io.answers import Answers, Curves
 from shapegram.io.inputs import as_curves
 from shapegram.learning.label_training import History
 from shapegram.models.model import Model, answers_about, working
-from shapegram.models.parsing import ParseOptions, parse_outlines
+from shapegram.models.parsing import ParseOptions, parse_curves
 from shapegram.models.samples import SampleOptions, draw_samples, typical_shape
 from shapegram.progress_bars import Watcher
 from shapegram.results import Classification
@@ -43,6 +44,7 @@ class Learned(TypedDict):
     classifier: NotRequired[dict[str, Any] | None]
     report: NotRequired[dict[str, Any]]
     detection: NotRequired[dict[str, Any] | None]
+    axes: NotRequired[FlatAxes | None]
 
 
 _LEARNED = TypeAdapter(Learned)
@@ -63,6 +65,7 @@ class ShapeModel(Model):
     history: list[History] = field(default_factory=list)
     report: dict[str, Any] = field(default_factory=dict)
     detection: Mapping[str, Any] | None = None
+    axes: FlatAxes | None = None  # Those of its training curves, if they said.
 
     def classify(self, items: Any, *, progress: Watcher = True) -> Answers:
         curves = as_curves(items, closed=self.grammar.closed)
@@ -85,19 +88,19 @@ class ShapeModel(Model):
             else:
                 best = reporting_map(lambda one: self._evidence(one).best, outlines, portion(report, 0, 0.7), "labels")
                 labels, report = [self.label_models[index] for index in best], portion(report, 0.7, 1)
-            results = parse_outlines(outlines, labels, [curve.name for curve in given], chosen, report)
+            results = parse_curves(given, outlines, labels, self.axes, chosen, report)
         return answers_about(given, "parse", results)
 
     def sample(self, count: int = 12, *, seed: int = 0, label: str | int | None = None, raw: bool = False) -> Curves:
         chosen = options_of(SampleOptions, {"count": count, "seed": seed, "raw": raw})
         labels = self.label_models if label is None else [self._label_model(as_text(label))]
-        return Curves(draw_samples(labels, chosen))
+        return Curves(draw_samples(labels, chosen, self.axes))
 
     def typical(self) -> Curves:
-        return Curves(map(typical_shape, self.label_models))
+        return Curves(typical_shape(label, self.axes) for label in self.label_models)
 
     def drawing(self) -> str:
-        return rule_sheet(self.grammar)
+        return rule_sheet(self.grammar, y_up=self.axes == "y_up")
 
     @cached_property
     def _outline_detector(self) -> OutlineDetector:
@@ -105,8 +108,10 @@ class ShapeModel(Model):
         return OutlineDetector(self.label_models, stored)
 
     def _detector(self, method: str) -> Detector:
-        if method != "exact":
-            return self._outline_detector
+        detector = self._exact_detector() if method == "exact" else self._outline_detector
+        return UpsideDown(detector) if self.axes == "y_up" else detector
+
+    def _exact_detector(self) -> Detector:
         from shapegram.detection.exact.exact_detector import ExactDetector  # It imports scipy.signal, which is slow.
 
         return ExactDetector(self.label_models)
@@ -141,7 +146,7 @@ class ShapeModel(Model):
                     f"curve {curve.name or index!r} is {kinds[0]}, and the grammar is of {kinds[1]} curves; "
                     f"set `closed` to {str(self.grammar.closed).lower()} if it is one"
                 )
-        return [canonical(curve) for curve in curves]
+        return [canonical(in_axes(curve, self.axes)) for curve in curves]
 
     def summary(self) -> dict[str, Any]:
         atlases = [label.learned_atlas for label in self.label_models if label.learned_atlas]
@@ -163,6 +168,7 @@ class ShapeModel(Model):
             "classifier": self.classifier.to_document() if self.classifier else None,
             "report": self.report,
             "detection": self.detection,
+            "axes": self.axes,
         }
 
     @classmethod
@@ -184,6 +190,7 @@ class ShapeModel(Model):
             learned.get("history", []),
             learned.get("report", {}),
             learned.get("detection"),
+            learned.get("axes"),
         )
 
 

@@ -10,6 +10,7 @@ from shapegram.detection.outlines.outline_detector import OutlineDetector
 from shapegram.detection.photo import Photograph
 from shapegram.documents import options_of
 from shapegram.errors import InputError, LimitError
+from shapegram.geometry.axes import common_axes, in_axes
 from shapegram.geometry.curve import Curve
 from shapegram.grammar.document import MAX_RULES, read_grammar
 from shapegram.grammar.rules import mixture
@@ -74,7 +75,7 @@ def group_by_label(curves: Sequence[Curve]) -> list[list[Curve]]:
             "a grammar is of one kind, so train on each kind apart, or set `closed` alike on all"
         )
     groups: dict[str | None, list[Curve]] = {}
-    for curve in _labelled(curves):
+    for curve in _prepared(curves):
         groups.setdefault(curve.label, []).append(curve)
     if long := next((label for label in groups if label and len(label) > MAX_LABEL_LENGTH), None):
         raise LimitError(f"the label {long[:40]!r}… is longer than the limit of {MAX_LABEL_LENGTH} characters")
@@ -90,7 +91,7 @@ def assemble(
     if (rules := sum(len(part["grammar"]["rules"]) for part in parts)) > MAX_RULES:
         raise LimitError(f"the grammar has {rules:,} rules, and the limit is {MAX_RULES:,}; choose plainer options")
     labels = [LabelModel.from_document(part["label"], read_grammar(part["grammar"])) for part in parts]
-    classifier, report = fit_classifier(labels, _labelled(curves), options.mirror, progress)
+    classifier, report = fit_classifier(labels, _prepared(curves), options.mirror, progress)
     # Symbols are named after their label. The label's last "/" is always the prefix's, so names stay distinct.
     prefixes = [f"{label.name}/" if len(labels) > 1 else "" for label in labels]
     grammar = mixture([label.grammar for label in labels], [len(label.held_out) for label in labels], prefixes)
@@ -104,6 +105,7 @@ def assemble(
         classifier,
         [part["history"] for part in parts],
         report | {"options": options.model_dump(mode="json")},
+        axes=common_axes(curves),
     )
 
 
@@ -124,6 +126,8 @@ def _train_shapes(curves: Sequence[Curve], options: TrainingOptions, progress: P
     return assemble(parallel_map(part, range(len(groups))), curves, options, portion(progress, LABELS_SHARE, 1))
 
 
-def _labelled(curves: Sequence[Curve]) -> list[Curve]:
-    name = UNLABELLED if any(curve.label for curve in curves) else None
-    return [curve if curve.label or curve.label == name else replace(curve, label=name) for curve in curves]
+def _prepared(curves: Sequence[Curve]) -> list[Curve]:
+    """The curves in one frame of axes, and each with a label if any has one."""
+    name, axes = UNLABELLED if any(curve.label for curve in curves) else None, common_axes(curves)
+    labelled = (curve if curve.label or curve.label == name else replace(curve, label=name) for curve in curves)
+    return [in_axes(curve, axes) for curve in labelled]
