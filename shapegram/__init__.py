@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "client.remote": ("Client", "RemoteDataset", "RemoteModel"),
     "errors": (
+        "AssumptionWarning",
         "FileError",
         "InputError",
         "LimitError",
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
     from shapegram.client.remote import Client as Client
     from shapegram.client.remote import RemoteDataset as RemoteDataset
     from shapegram.client.remote import RemoteModel as RemoteModel
+    from shapegram.errors import AssumptionWarning as AssumptionWarning
     from shapegram.errors import FileError as FileError
     from shapegram.errors import InputError as InputError
     from shapegram.errors import LimitError as LimitError

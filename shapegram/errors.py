@@ -60,3 +60,12 @@ class SkippedWarning(UserWarning):
     >>> with warnings.catch_warnings(action="error", category=shapegram.SkippedWarning):
     ...     curves = shapegram.read("leaves/")  # Raises, if anything is left out.
     """
+
+
+class AssumptionWarning(UserWarning):
+    """Something in the files was kept on an assumption that may be wrong. The answer's `warnings` lists all of it.
+
+    >>> import warnings
+    >>> with warnings.catch_warnings(action="error", category=shapegram.AssumptionWarning):
+    ...     curves = shapegram.read("leaves/")  # Raises, if anything is assumed.
+    """

@@ -16,7 +16,18 @@ class Tree(TypedDict):
     children: list["Tree"]
 
 
-class Classification(TypedDict):
+class SpecimenFields(TypedDict, total=False):
+    """What a specimen came with. `given_label` is its own label, and a result's `label` is the grammar's."""
+
+    id: str | None
+    given_label: str | None
+    group: str | None
+    scale: float | None
+    axes: str | None
+    data: dict[str, str | float]
+
+
+class Classification(SpecimenFields):
     name: str | None
     label: str | None
     confidence: float
@@ -35,7 +46,7 @@ class PartScore(TypedDict):
     typicality: float
 
 
-class Parse(TypedDict):
+class Parse(SpecimenFields):
     name: str | None
     label: str | None
     log_likelihood: float

@@ -9,6 +9,7 @@ from shapegram.app.store.datasets import Items
 from shapegram.errors import InputError
 from shapegram.io.answers import FORMATS
 from shapegram.io.exports import ParseDrawing, export
+from shapegram.io.paths import bytes_of
 
 
 def require_format(kind: str, format: str, *, of_dataset: bool) -> None:
@@ -27,4 +28,4 @@ def render(kind: str, written: bytes, format: str, view: ParseDrawing, inputs: C
     def subjects() -> list[Any]:
         return inputs().take(range(len(results)))
 
-    return export(kind, results, format, subjects, view)
+    return b"".join(bytes_of(export(kind, results, format, subjects, view, result.get("skipped", ()))))

@@ -14,7 +14,7 @@ class Parcel(NamedTuple):
     content: dict[str, Any]  # Arguments of httpx's `request`.
     subjects: Callable[[], Sequence[Any]]  # What the service will read from it, which drawings need.
     is_small: bool = False  # Whether it is known to be few enough items for an answer at once.
-    skipped: Sequence[Mapping[str, str]] = ()  # What was left out before it was sent.
+    notes: Mapping[str, Any] = {}  # Of what was read before it was sent.
 
 
 MAX_AT_ONCE = 200
@@ -42,7 +42,7 @@ def parcel_of(given: Any, kind: str, reading: Mapping[str, Any], labels: Any = N
         content: dict[str, Any] = {"files": packed(_with_label_table(items))}
     else:
         content = {"json": {"curves": [curve.to_json() for curve in items]}}
-    return Parcel(content, subjects, len(items) <= MAX_AT_ONCE, items.skipped)
+    return Parcel(content, subjects, len(items) <= MAX_AT_ONCE, items.notes)
 
 
 def packed(files: Sequence[tuple[str, bytes]]) -> dict[str, tuple[str, bytes]]:

@@ -12,7 +12,7 @@ import orjson
 from shapegram.client.connection import Connection
 from shapegram.client.parcels import Parcel, packed, parcel_of
 from shapegram.errors import LimitError, ShapegramError
-from shapegram.io.answers import Answers, Curves, warn_of
+from shapegram.io.answers import Answers, Curves, notes_in, warn_of
 from shapegram.io.paths import PathLike, format_of, is_lone_file, paths_in, read_file, write_file
 from shapegram.progress_bars import Watcher, watched
 
@@ -63,8 +63,8 @@ class Client:
         else:
             content["data"] = content.get("data", {}) | _given(name=name, kind=kind)
         fields = self.request("POST", "datasets", **content)
-        warn_of(fields["skipped"])
-        return RemoteDataset(self, fields | {"skipped": [*parcel.skipped, *fields["skipped"]]})
+        warn_of(notes_in(fields))
+        return RemoteDataset(self, fields | notes_in(parcel.notes, fields))
 
     def train(
         self,
@@ -157,7 +157,7 @@ class RemoteDataset(dict[str, Any]):
         >>> client.upload("leaves/").curves()[0].label
         'linden'
         """
-        return Curves(_curves_in(self._client.request("GET", f"{self._route}/curves")), self["skipped"])
+        return Curves(_curves_in(self._client.request("GET", f"{self._route}/curves")), **notes_in(self))
 
     def delete(self) -> None:
         """Remove it from the service. Grammars that were trained on it stay.
@@ -277,8 +277,8 @@ class RemoteModel:
                     "POST", f"{self.route}/{verb}", params=_given(**options), **parcel.content
                 )
         answer = answer or self._job(verb, items, parcel, options, progress)["result"]
-        warn_of(skipped := answer.get("skipped", []))
-        return Answers.of(verb, answer.get("results", [answer]), parcel.subjects, [*parcel.skipped, *skipped])
+        warn_of(notes_in(answer))
+        return Answers.of(verb, answer.get("results", [answer]), parcel.subjects, notes_in(parcel.notes, answer))
 
     def _parcel(self, verb: str, items: Any, reading: Reading) -> Parcel:
         if isinstance(items, RemoteDataset):
@@ -306,7 +306,7 @@ class RemoteModel:
         finally:
             with contextlib.suppress(ShapegramError):
                 dataset.delete()
-        job["result"]["skipped"] = dataset["skipped"]
+        job["result"] |= notes_in(dataset)
         return job
 
 

@@ -1,9 +1,11 @@
 """A curve as its owner gave it."""
 
+import json
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from numbers import Real
-from typing import Any, Literal
+from numbers import Integral, Real
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,11 +15,13 @@ from shapegram.errors import InputError, LimitError
 
 MAX_POINTS = 100_000
 MAX_LANDMARKS = 5_000
+MAX_DATA_KEYS = 16_000  # With our own columns, about what a spreadsheet holds.
+MAX_EXACT_INTEGER = 2**53
 MAX_COORDINATE = 1e100
 MIN_EXTENT = 1e-250
 # y runs down, as in a picture; or up, as on a graph; or x and y are degrees of longitude and latitude.
 Axes = Literal["y_down", "y_up", "degrees"]
-JSON_FIELDS = "name", "label", "closed", "points", "landmarks", "scale"
+JSON_FIELDS = "id", "name", "label", "group", "closed", "points", "landmarks", "scale", "axes", "picture", "data"
 
 
 @dataclass(frozen=True, eq=False, init=False, repr=False)
@@ -25,7 +29,7 @@ class Curve:
     """Points of shape (n, 2), in the owner's coordinates and order. Only a usable curve can be made.
 
     A name or a label that is a number becomes its text. `scale` is the real length of one unit of the coordinates;
-    it is kept, and never applied.
+    it is kept, and never applied. `data` holds numbers and text: any other value becomes text, and a missing one goes.
 
     >>> shapegram.Curve([[0, 0], [3, 2], [4, 6], [0, 4]], label=7, landmarks={"tip": (4, 6)})
     <Curve labelled '7': 4 points, closed>
@@ -65,11 +69,11 @@ class Curve:
             label=as_text(label),
             landmarks=_usable_landmarks(landmarks or {}),
             scale=_usable_scale(scale),
-            id=id,
+            id=as_text(id),
             group=as_text(group),
-            data=dict(data or {}),
-            axes=axes,
-            picture=picture,
+            data=_usable_data(data),
+            axes=_usable_axes(axes),
+            picture=as_text(picture),
         )
 
     @property
@@ -116,6 +120,55 @@ def as_text(value: object) -> str | None:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return None if str(value) in ("None", "nan", "<NA>", "NaT") else str(value)
+
+
+def fields_in(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A curve in JSON as arguments of `Curve`. Its unknown keys join `data`, and stray spaces leave its label."""
+    fields = {name: given[name] for name in JSON_FIELDS if name in given}
+    for name in "label", "group":
+        if isinstance(fields.get(name), str):
+            fields[name] = fields[name].strip() or None
+    if unknown := {key: value for key, value in given.items() if key not in JSON_FIELDS}:
+        fields["data"] = unknown | dict(_as_mapping(fields.get("data")))
+    return fields
+
+
+def _as_mapping(data: object) -> Mapping[str, Any]:
+    if data is not None and not isinstance(data, Mapping):
+        raise InputError(f'data is {data!r:.60}; give names with their values, such as {{"site": "north"}}')
+    return data or {}
+
+
+def _usable_data(given: object) -> dict[str, str | float]:
+    data = _as_mapping(given)
+    if len(data) > MAX_DATA_KEYS:
+        raise LimitError(f"the curve's data has {len(data):,} keys, and the limit is {MAX_DATA_KEYS:,}")
+    return {str(key): cell for key, value in data.items() if (cell := _number_or_text(value)) is not None}
+
+
+def _number_or_text(value: object) -> str | float | None:
+    match value:
+        case str():
+            return str(value)
+        case bool() | np.bool_():
+            return "true" if value else "false"
+        case Integral():  # A longer one is a code, whose last digits most readers of JSON would round.
+            return int(value) if abs(int(value)) <= MAX_EXACT_INTEGER else str(value)
+        case Real() if math.isfinite(value):
+            return float(value)
+        case list() | tuple() | dict() | np.ndarray():
+            return json.dumps(value, ensure_ascii=False, default=_plain)
+    return as_text(value)
+
+
+def _plain(value: object) -> object:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else str(value)
+
+
+def _usable_axes(given: Axes | None) -> Axes | None:
+    if given is not None and given not in get_args(Axes):
+        raise InputError(f"axes is {given!r:.60}; give one of {', '.join(get_args(Axes))}, or None")
+    return given
 
 
 def _usable_landmarks(given: Mapping[str, Any]) -> dict[str, tuple[float, float]]:

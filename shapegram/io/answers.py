@@ -5,18 +5,19 @@ The writers are imported on use, so that the command line starts quickly.
 
 import base64
 import sys
-import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypeVar, overload
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any, Self, SupportsIndex, TypedDict, TypeVar, overload
+from warnings import warn
 
-from shapegram.errors import SkippedWarning
-from shapegram.io.paths import PathLike, format_of, write_file
-
-if TYPE_CHECKING:
-    pass
+from shapegram.errors import AssumptionWarning, SkippedWarning
+from shapegram.io.paths import Content, PathLike, format_of, write_file
 
 if TYPE_CHECKING:
     from shapegram.geometry.curve import Curve  # noqa: F401
+    from shapegram.io.reading import Reading
+    from shapegram.results import SpecimenFields
 
 Item = TypeVar("Item")
 
@@ -25,12 +26,46 @@ FORMATS = {"classify": ("csv", "json"), "parse": CURVE_FORMATS, "detect": ("coco
 SHOWN_CURVES, SHOWN_ANSWERS = 60, 6  # In a notebook.
 
 
-class Listing(list[Item]):
-    """A list that knows what was left out of the files that it came from. A slice is of the same class."""
+class Notes(TypedDict):
+    """What an answer says of the files that it came from. An entry of either list has a `name` and a `reason`."""
 
-    def __init__(self, items: Iterable[Item] = (), skipped: Iterable[Mapping[str, str]] = ()) -> None:
+    skipped: list[dict[str, str]]
+    warnings: list[dict[str, str]]
+    counts: dict[str, int]
+
+
+def notes_in(*answers: Mapping[str, Any]) -> Notes:
+    """The notes of any number of answers, together."""
+    return {
+        "skipped": [entry for answer in answers for entry in answer.get("skipped", ())],
+        "warnings": [entry for answer in answers for entry in answer.get("warnings", ())],
+        "counts": dict(sum((Counter(answer.get("counts")) for answer in answers), Counter[str]())),
+    }
+
+
+def notes_of(reading: "Reading") -> Notes:
+    skipped, warnings = ([asdict(entry) for entry in entries] for entries in (reading.skipped, reading.warnings))
+    return {"skipped": skipped, "warnings": warnings, "counts": reading.counts}
+
+
+class Listing(list[Item]):
+    """A list that knows what happened to the files that it came from. A slice is of the same class."""
+
+    def __init__(
+        self,
+        items: Iterable[Item] = (),
+        skipped: Iterable[dict[str, str]] = (),
+        warnings: Iterable[dict[str, str]] = (),
+        counts: Mapping[str, int] | None = None,
+        pictures: Mapping[str, bytes] | None = None,
+    ) -> None:
         super().__init__(items)
-        self.skipped = list(skipped)
+        self.skipped, self.warnings, self.counts = list(skipped), list(warnings), dict(counts or {})
+        self.pictures = dict(pictures or {})
+
+    @property
+    def notes(self) -> Notes:
+        return {"skipped": self.skipped, "warnings": self.warnings, "counts": self.counts}
 
     @overload
     def __getitem__(self, index: SupportsIndex) -> Item: ...
@@ -38,8 +73,11 @@ class Listing(list[Item]):
     def __getitem__(self, index: slice) -> Self: ...
     def __getitem__(self, index: SupportsIndex | slice) -> Item | Self:
         if isinstance(index, slice):
-            return type(self)(super().__getitem__(index), self.skipped)
+            return self._with(super().__getitem__(index))
         return super().__getitem__(index)
+
+    def _with(self, items: Iterable[Item]) -> Self:
+        return type(self)(items, **self.notes, pictures=self.pictures)
 
     def _shown(self, drawings: Iterable[str], most: int) -> str:
         # As images, since a notebook that is not trusted drops inline SVG.
@@ -49,21 +87,37 @@ class Listing(list[Item]):
 
 
 class Curves(Listing["Curve"]):
-    """A list of curves. `skipped` has the name and the reason of whatever their files held that was left out.
+    """A list of curves, which also says what happened to their files.
+
+    `skipped` has the name and the reason of whatever was lost, and `warnings` of whatever was kept on an assumption.
+    `counts` says how many specks and holes were left out. `pictures` has the content of each curve's `picture`.
 
     >>> curves = shapegram.read("leaves/")
-    >>> len(curves), curves.skipped
-    (16, [])
+    >>> len(curves), curves.skipped, curves.warnings
+    (16, [], [])
     """
+
+    def where(self, conditions: Mapping[str, Any] | None = None, /, **more: Any) -> Self:
+        """The curves that meet every condition, on `label`, `group`, `name`, `id` or a key of `data`.
+
+        A condition is a value, a list of values, None for no value, `{"min": …, "max": …}` or `{"not": …}`.
+
+        >>> len(shapegram.read("leaves/").where(label=["oak", "maple"]))
+        8
+        """
+        from shapegram.io.filters import Filter
+
+        chosen = Filter({**(conditions or {}), **more})
+        return self._with(chosen.among((curve, vars(curve)) for curve in self))
 
     def save(self, path: PathLike) -> None:
         """Write a .csv, .tps, .svg or .json file that `read` gives the same curves from.
 
         >>> shapegram.example_curves(2).save("examples.tps")
         """
-        from shapegram.io.writing import write_curves
+        from shapegram.io.writing import stream_curves
 
-        write_file(path, write_curves(self, format_of(path, CURVE_FORMATS)))
+        write_file(path, stream_curves(self, format_of(path, ("tpsdig", *CURVE_FORMATS))))
 
     def _repr_html_(self) -> str | None:
         from shapegram.drawing.sheets import sample_sheet
@@ -100,7 +154,7 @@ class Answer(dict[str, Any]):
 
 
 class Answers(Listing[Answer]):
-    """One `Answer` for each curve or photograph, in their order, with `skipped` as in `Curves`.
+    """An `Answer` for each curve or photograph, in their order, with `skipped`, `warnings` and `counts` as in `Curves`.
 
     >>> import pandas
     >>> pandas.DataFrame(model.classify("leaves/"))[["label", "unusual"]].shape
@@ -113,12 +167,19 @@ class Answers(Listing[Answer]):
         verb: str,
         results: Iterable[Mapping[str, Any]],
         subjects: Callable[[], Sequence[object]],
-        skipped: Iterable[Mapping[str, str]],
+        notes: Notes,
     ) -> Self:
         def subject(index: int) -> Callable[[], object]:
             return lambda: subjects()[index]
 
-        return cls((Answer(result, verb, subject(index)) for index, result in enumerate(results)), skipped)
+        return cls((Answer(result, verb, subject(index)) for index, result in enumerate(results)), **notes)
+
+    @classmethod
+    def about(cls, subjects: Listing[Any], verb: str, results: Sequence[Mapping[str, Any]]) -> Self:
+        """A model's results, to each of which is added what its specimen came with."""
+        if verb != "detect":
+            results = [{**result, **_own_fields(each)} for result, each in zip(results, subjects, strict=True)]
+        return cls.of(verb, results, lambda: subjects, subjects.notes)
 
     def save(self, path: PathLike) -> None:
         """Write .json, or else: classifications as .csv, parses as .csv, .tps or .svg, detections as .coco.json.
@@ -127,8 +188,8 @@ class Answers(Listing[Answer]):
         """
         verb = self[0]._verb if self else None
         format = format_of(path, ("json",) if not verb else ("coco", "json") if verb == "detect" else FORMATS[verb])
-        whole = {"results": self, "skipped": self.skipped}
-        write_file(path, _json(whole) if format == "json" else _exported(self, format))
+        whole = {"results": self, **self.notes}
+        write_file(path, _json(whole) if format == "json" else _exported(self, format, self.skipped))
 
     def _repr_html_(self) -> str | None:
         drawings = [drawing for answer in self[:SHOWN_ANSWERS] if (drawing := answer._repr_svg_())]
@@ -138,15 +199,33 @@ class Answers(Listing[Answer]):
         return list, (list(self),)
 
 
-def warn_of(skipped: Sequence[Mapping[str, str]]) -> None:
-    if not skipped:
-        return
-    first, more = skipped[0], f" And {len(skipped) - 1:,} more: see `.skipped`." if len(skipped) > 1 else ""
+def warn_of(notes: Notes) -> None:
     # A warning is shown once for each line that it names, so that line must be the caller's own.
     frame, level = sys._getframe(), 1
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("shapegram."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(f"Left out {first['name']}: {first['reason']}.{more}", SkippedWarning, stacklevel=level)
+    if notes["skipped"]:
+        warn(f"Left out {_first_of(notes['skipped'], 'skipped')}", SkippedWarning, stacklevel=level)
+    if notes["warnings"]:
+        warn(f"Check {_first_of(notes['warnings'], 'warnings')}", AssumptionWarning, stacklevel=level)
+
+
+def _first_of(entries: Sequence[Mapping[str, str]], attribute: str) -> str:
+    more = f" And {len(entries) - 1:,} more: see `.{attribute}`." if len(entries) > 1 else ""
+    return f"{entries[0]['name']}: {entries[0]['reason']}.{more}"
+
+
+def _own_fields(specimen: Any) -> "SpecimenFields":
+    """Of these, a photograph has only a label."""
+    own = vars(specimen)
+    return {
+        "id": own.get("id"),
+        "given_label": own["label"],
+        "group": own.get("group"),
+        "scale": own.get("scale"),
+        "axes": own.get("axes"),
+        "data": dict(own.get("data", {})),
+    }
 
 
 def _json(value: object) -> bytes:
@@ -155,7 +234,7 @@ def _json(value: object) -> bytes:
     return dumps(value)
 
 
-def _exported(answers: Sequence[Answer], format: str) -> str | bytes:
+def _exported(answers: Sequence[Answer], format: str, skipped: Sequence[Mapping[str, str]] = ()) -> Content:
     from shapegram.io.exports import export
 
-    return export(answers[0]._verb, answers, format, lambda: [answer._subject() for answer in answers])
+    return export(answers[0]._verb, answers, format, lambda: [answer._subject() for answer in answers], skipped=skipped)

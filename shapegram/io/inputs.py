@@ -2,27 +2,27 @@
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
 from numbers import Number
-from typing import Any, Literal, TypeVar, overload
+from typing import Any, Literal, overload
 
 import numpy as np
 from PIL import Image
 
 from shapegram.documents import options_of
 from shapegram.errors import InputError
-from shapegram.geometry.curve import JSON_FIELDS, Curve, Skipped, as_text
-from shapegram.io.answers import Curves, Listing, warn_of
+from shapegram.geometry.curve import Axes, Curve, as_text, fields_in
+from shapegram.io.answers import Curves, Listing, notes_in, notes_of, warn_of
 from shapegram.io.images import ImageFile, encoded
 from shapegram.io.paths import files_at, is_lone_file, paths_in
-from shapegram.io.reading import read_curves, read_images
+from shapegram.io.reading import Reading, read_curves, read_images
 from shapegram.io.source import ReadOptions
 
-Item = TypeVar("Item", Curve, ImageFile)
 Labels = Iterable[object] | None
 
 _USUAL = ReadOptions()
+FLIPPED: dict[Axes | None, Axes] = {"y_up": "y_down", "y_down": "y_up"}
 LEAST_PICTURE_SIDE = 5  # A narrower array is a list of points, and not a picture.
 
 
@@ -35,7 +35,8 @@ def read(source: Any, labels: Labels = None, *, kind: str = "curves", **options:
 
     Masks and scans are traced; with `kind="images"` pictures are kept as photographs instead. A folder's name is a
     label, unless `labels` gives one for each item of `source`. The options are those of docs/files.md.
-    Whatever cannot be used is listed in the answer's `skipped`, with a `SkippedWarning`.
+    Whatever cannot be used is listed in the answer's `skipped`, with a `SkippedWarning`, and whatever is kept on an
+    assumption in its `warnings`, with an `AssumptionWarning`.
 
     >>> curves = shapegram.read("leaves/")
     >>> curves[0].name, curves[0].label, curves[0].points.shape
@@ -52,14 +53,14 @@ def read(source: Any, labels: Labels = None, *, kind: str = "curves", **options:
 
 def as_curves(given: Any, labels: Labels = None, options: ReadOptions | None = None, *, closed: bool = True) -> Curves:
     """`closed` is for bare points, which cannot say."""
-    return Curves(*_gathered(given, labels, partial(_curves_of, options=options or _USUAL, closed=closed)))
+    return Curves(**_gathered(given, labels, partial(_curves_of, options=options or _USUAL, closed=closed)))
 
 
 def curve_of_each(given: Any, *, closed: bool) -> list[Curve]:
     """For callers that match curves to their items by position."""
     curves = []
     for index, item in enumerate(items_of(given)):
-        own, _ = _curves_of(item, f"item {index}", _USUAL, closed)
+        own = _curves_of(item, f"item {index}", _USUAL, closed).items
         if len(own) != 1:
             raise InputError(f"item {index} holds {len(own):,} outlines, not one; pass it to `shapegram.read` first")
         curves += own
@@ -67,11 +68,11 @@ def curve_of_each(given: Any, *, closed: bool) -> list[Curve]:
 
 
 def as_photographs(given: Any, labels: Labels = None, options: ReadOptions | None = None) -> Listing[ImageFile]:
-    def photographs_of(item: Any, name: str) -> tuple[list[ImageFile], list[Skipped]]:
+    def photographs_of(item: Any, name: str) -> Reading:
         paths = paths_in(item)
-        return read_images(files_at(paths), options)[:2] if paths else ([_photograph(item, name)], [])
+        return read_images(files_at(paths), options) if paths else _alone(_photograph(item, name))
 
-    return Listing(*_gathered(given, labels, photographs_of))
+    return Listing(**_gathered(given, labels, photographs_of))
 
 
 def is_one_photograph(given: Any) -> bool:
@@ -103,21 +104,36 @@ def items_of(given: Any) -> list[Any]:
     return [_plain(item) for item in given]
 
 
-def _gathered(
-    given: Any, labels: Labels, read_one: Callable[[Any, str], tuple[list[Item], list[Skipped]]]
-) -> tuple[list[Item], list[dict[str, str]]]:
+def _gathered(given: Any, labels: Labels, read_one: Callable[[Any, str], Reading]) -> dict[str, Any]:
+    """The arguments of a `Listing`."""
     items = items_of(given)
     if labels is None and paths_in(items):
         items = [items]  # Files are read together, since one may label or annotate another.
     texts = None if labels is None else _label_texts(labels, len(items))
-    found: list[Item] = []
-    skipped: list[dict[str, str]] = []
+    found: list[Any] = []
+    noted = []
+    pictures = dict(given.pictures) if isinstance(given, Listing) else {}
     for index, item in enumerate(items):
-        own, left_out = read_one(item, f"item {index}")
+        reading = read_one(item, f"item {index}")
+        own = _with_pictures_in(pictures, reading, index)
         found += own if texts is None else [replace(each, label=texts[index]) for each in own]
-        skipped += map(asdict, left_out)
-    warn_of(skipped)
-    return found, skipped
+        if reading.skipped or reading.warnings or reading.counts:
+            noted.append(notes_of(reading))
+    warn_of(notes := notes_in(*noted))
+    return {"items": found, **notes, "pictures": pictures}
+
+
+def _with_pictures_in(pictures: dict[str, bytes], reading: Reading, index: int) -> list[Any]:
+    """The reading's items, once its pictures have joined the others. One whose name is taken gets another."""
+    renamed = {name: f"item {index}/{name}" for name, own in reading.pictures.items() if pictures.get(name, own) != own}
+    pictures.update((renamed.get(name, name), content) for name, content in reading.pictures.items())
+    if not renamed:
+        return reading.items
+    return [replace(curve, picture=renamed.get(curve.picture, curve.picture)) for curve in reading.items]
+
+
+def _alone(item: Curve | ImageFile) -> Reading:
+    return Reading([item], [], [], {}, {})
 
 
 def _label_texts(labels: Any, count: int) -> list[str | None]:
@@ -154,15 +170,15 @@ def _is_picture(given: Any) -> bool:
     return min(given.shape[:2]) >= LEAST_PICTURE_SIDE and given.shape[2:] in ((), (1,), (3,), (4,))
 
 
-def _curves_of(item: Any, name: str, options: ReadOptions, closed: bool) -> tuple[list[Curve], list[Skipped]]:
+def _curves_of(item: Any, name: str, options: ReadOptions, closed: bool) -> Reading:
     if paths := paths_in(item):
-        return read_curves(files_at(paths), options)[:2]
+        return read_curves(files_at(paths), options)
     if isinstance(item, ImageFile | Image.Image | bytes) or _is_picture(item):
         picture = _photograph(item, name)
-        curves, skipped, *_ = read_curves([(picture.name, picture.content)], options)
-        return [replace(curve, label=picture.label or curve.label) for curve in curves], skipped
+        traced = read_curves([(picture.name, picture.content)], options)
+        return traced._replace(items=[replace(curve, label=picture.label or curve.label) for curve in traced.items])
     try:
-        return [_as_asked(_curve(item, closed), options)], []
+        return _alone(_as_asked(_curve(item, closed), options))
     except InputError as error:
         raise type(error)(f"{name}: {error}") from None
 
@@ -174,7 +190,7 @@ def _curve(item: Any, closed: bool) -> Curve:
         return Curve(item, closed)
     if "points" not in item:
         raise InputError('a curve that is a dict needs "points"; give several curves as a list')
-    return Curve(**{name: item[name] for name in JSON_FIELDS if name in item})
+    return Curve(**fields_in(item))
 
 
 def _as_asked(curve: Curve, options: ReadOptions) -> Curve:
@@ -182,7 +198,8 @@ def _as_asked(curve: Curve, options: ReadOptions) -> Curve:
         curve = replace(curve, closed=options.closed)
     if options.flip_y:
         landmarks = {name: (x, -y) for name, (x, y) in curve.landmarks.items()}
-        curve = replace(curve, points=curve.points * [1, -1], landmarks=landmarks)
+        axes = FLIPPED.get(curve.axes, curve.axes)
+        curve = replace(curve, points=curve.points * [1, -1], landmarks=landmarks, axes=axes)
     return curve
 
 

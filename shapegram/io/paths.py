@@ -2,13 +2,17 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from shapegram.errors import FileError, InputError
 
 PathLike = str | os.PathLike[str]
+# What a file is to hold: whole, or a piece at a time.
+Content = str | bytes | Iterator[str] | Iterator[bytes]
+# The formats that share their extension with another.
+ENDINGS = {"coco": ".coco.json", "tpsdig": ".dig.tps"}
 
 
 def paths_in(given: Any) -> list[Path] | None:
@@ -41,19 +45,28 @@ def read_file(path: PathLike) -> bytes:
         raise FileError(f"cannot read {path}: {error.strerror}") from None
 
 
-def write_file(path: PathLike, content: str | bytes) -> None:
+def write_file(path: PathLike, content: Content) -> None:
+    pieces = bytes_of(content)
+    first = next(pieces, b"")  # A refusal comes before the first piece, and must leave an earlier file alone.
     try:
-        Path(path).expanduser().write_bytes(content.encode() if isinstance(content, str) else content)
+        with Path(path).expanduser().open("wb") as file:
+            file.write(first)
+            file.writelines(pieces)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from None
+
+
+def bytes_of(content: Content) -> Iterator[bytes]:
+    pieces = [content] if isinstance(content, str | bytes) else content
+    return (piece.encode() if isinstance(piece, str) else piece for piece in pieces)
 
 
 def format_of(path: PathLike, offered: Sequence[str]) -> str:
     """The format that a file's extension asks for."""
     name = Path(path).name.lower()
-    format = "coco" if name.endswith(".coco.json") else name.rpartition(".")[2]
+    format = next((format for format, ending in ENDINGS.items() if name.endswith(ending)), name.rpartition(".")[2])
     if format not in offered:
-        endings = ", ".join(".coco.json" if each == "coco" else f".{each}" for each in offered)
+        endings = ", ".join(ENDINGS.get(each, f".{each}") for each in offered)
         raise InputError(f"{path}: the name must end in one of {endings}")
     return format
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shapegram.errors import InputError, LimitError
-from shapegram.io.escaping import MARK, read_details
+from shapegram.io.escaping import MARK, leading_landmarks, read_details
 from shapegram.io.numbers import strict_numbers, words
 from shapegram.io.source import Source, numbered
 
@@ -72,7 +72,7 @@ def _add(source: Source, specimen: TpsRecord, name: str, aliases: list[str]) -> 
     traced = [block for block in specimen.blocks if block.key == "POINTS"]
     if (comment := specimen.fields.get("COMMENT", "")).startswith(f"{MARK} {{") and len(traced) < 2:
         details = read_details(comment.removeprefix(MARK))
-        source.add(_points(traced[0]) if traced else marks[len(details["landmarks"]) :], **details)
+        source.add(_points(traced[0]) if traced else marks[leading_landmarks(comment) :], **details)
         return
 
     scale = _scale(source, specimen, name)

@@ -142,4 +142,4 @@ def working(watcher: Watcher, title: str) -> Iterator[Progress]:
 
 
 def answers_about(subjects: Listing[Any], verb: str, results: list[Any]) -> Answers:
-    return Answers.of(verb, results, lambda: subjects, subjects.skipped)
+    return Answers.about(subjects, verb, results)

@@ -27,6 +27,7 @@ from shapegram.learning.label_training import History
 from shapegram.models.model import Model, answers_about, working
 from shapegram.models.parsing import ParseOptions, parse_curves
 from shapegram.models.samples import SampleOptions, draw_samples, typical_shape
+from shapegram.models.skipping import skipping_unusable
 from shapegram.progress_bars import Watcher
 from shapegram.results import Classification
 from shapegram.shapes.label_model import LabelDocument, LabelModel
@@ -39,6 +40,7 @@ class Learned(TypedDict):
 
     name: NotRequired[str | None]
     description: NotRequired[str | None]
+    trained_on: NotRequired[dict[str, Any] | None]
     labels: NotRequired[list[LabelDocument]]
     history: NotRequired[list[History]]
     classifier: NotRequired[dict[str, Any] | None]
@@ -67,6 +69,7 @@ class ShapeModel(Model):
     detection: Mapping[str, Any] | None = None
     axes: FlatAxes | None = None  # Those of its training curves, if they said.
 
+    @skipping_unusable
     def classify(self, items: Any, *, progress: Watcher = True) -> Answers:
         curves = as_curves(items, closed=self.grammar.closed)
 

@@ -22,7 +22,7 @@ def test_curves_come_back_as_they_were_sent(http):
     assert made.status_code == 201
     assert made.json().items() >= {"name": "one\0", "kind": "curves", "count": 2, "labels": {"a\0": 1}}.items()
     assert http.get(made.headers["location"]).json() == made.json()
-    assert http.get(made.headers["location"] + "/curves").json()["curves"][0] == curve
+    assert http.get(made.headers["location"] + "/curves").json()["curves"][0].items() >= curve.items()
 
 
 def test_bad_curves_among_good_ones_are_skipped(http):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from shapegram.geometry.curve import Curve
-from shapegram.io.writing import write_classifications, write_curves, write_parses
+from shapegram.io.writing import stream_classifications, stream_parses, write_curves
 from tests.library.io.making import SQUARE, blob, read
 
 CURVES = [
@@ -20,7 +20,9 @@ CURVES = [
 PARSES = [
     {
         "name": f"ELM {seed}",
-        "label": "elm",
+        "label": "oak",
+        "given_label": "elm",
+        "scale": 0.5,
         "points": blob(seed).tolist(),
         "landmarks": {"tip": [1.0, 2.0]},
         "tree": {"symbol": "S", "start": 3, "end": 3, "children": []},
@@ -29,14 +31,18 @@ PARSES = [
 ]
 
 
+def write_parses(parses, format):
+    return "".join(stream_parses(parses, format))
+
+
 def described(curves):
     return [(c.name, c.label, c.closed, c.scale, c.landmarks, c.points.tolist()) for c in curves]
 
 
-@pytest.mark.parametrize("format", ["csv", "tps", "svg"])
+@pytest.mark.parametrize("format", ["csv", "tps", "tpsdig", "svg"])
 @pytest.mark.parametrize("curves", [CURVES, *([curve] for curve in CURVES)])
 def test_what_is_written_is_read_back_the_same(format, curves):
-    again, skipped = read(f"a.{format}", write_curves(curves, format))
+    again, skipped = read(f"a.{format[:3]}", write_curves(curves, format))
     assert described(again) == described(curves)
     assert not skipped
 
@@ -44,7 +50,7 @@ def test_what_is_written_is_read_back_the_same(format, curves):
 @pytest.mark.parametrize("format", ["csv", "tps"])
 def test_parses_are_read_back_as_their_points_and_landmarks(format):
     curves, _ = read(f"a.{format}", write_parses(PARSES, format))
-    assert described(curves) == [(p["name"], "elm", True, None, {"tip": (1, 2)}, p["points"]) for p in PARSES]
+    assert described(curves) == [(p["name"], "elm", True, 0.5, {"tip": (1, 2)}, p["points"]) for p in PARSES]
 
 
 def test_tps_keywords_appear_only_as_keys():
@@ -56,10 +62,12 @@ def test_tps_keywords_appear_only_as_keys():
 
 def test_names_stay_text_in_a_spreadsheet_and_in_svg():
     result = {"name": "=1+1", "label": "@elm", "confidence": 0.75, "probabilities": {"@elm": 0.75, "oak": 0.25}}
-    table = write_classifications([result | {"typicality": 0.5, "unusual": False, "mirrored": True}])
+    more = {"typicality": 0.5, "unusual": False, "mirrored": True, "group": "-a", "data": {"=b": "=c", "Label": -2}}
+    table = "".join(stream_classifications([result | more], [{"name": "+lost.txt", "reason": "it is empty"}]))
     assert table.splitlines() == [
-        "name,label,confidence,typicality,unusual,mirrored,p_@elm,p_oak",
-        "'=1+1,'@elm,0.75,0.5,FALSE,TRUE,0.75,0.25",
+        "name,label,confidence,typicality,unusual,mirrored,p_@elm,p_oak,id,given_label,group,scale,axes,skipped,'=b,data.Label",
+        "'=1+1,'@elm,0.75,0.5,FALSE,TRUE,0.75,0.25,,,'-a,,,,'=c,-2",
+        "'+lost.txt,,,,,,,,,,,,,it is empty,,",
     ]
     for row in csv.DictReader(io.StringIO(write_curves(CURVES, "csv"))):
         assert not any(row[column].startswith(("=", "-", "@")) for column in ("name", "label", "landmark"))

@@ -1,0 +1,43 @@
+"""Classifying what came from files, where one specimen that a model cannot take must not fail the rest."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar, cast
+
+from shapegram.errors import InputError
+from shapegram.io.answers import Answers, notes_in, warn_of
+from shapegram.io.inputs import as_curves
+from shapegram.io.paths import paths_in
+
+Classify = TypeVar("Classify", bound=Callable[..., Answers])
+
+
+def usable_results(
+    classify: Callable[[Sequence[Any]], Sequence[Any]], specimens: Sequence[Any]
+) -> tuple[list[Any], list[dict[str, str]]]:
+    """The results, and the name and reason of each specimen that is refused. Halving finds those in few calls."""
+    try:
+        return list(classify(specimens)), []
+    except InputError as error:
+        if len(specimens) == 1:
+            return [], [{"name": specimens[0].name or "a curve with no name", "reason": str(error)}]
+    middle = len(specimens) // 2
+    first, second = usable_results(classify, specimens[:middle]), usable_results(classify, specimens[middle:])
+    return first[0] + second[0], first[1] + second[1]
+
+
+def skipping_unusable(classify: Classify) -> Classify:
+    """For a model's method. Curves in hand are matched to their results by position, so they still fail together."""
+
+    @functools.wraps(classify)
+    def of_files_too(model: Any, items: Any, **options: Any) -> Answers:
+        if not paths_in(items):
+            return classify(model, items, **options)
+        curves = as_curves(items)
+        answers, refused = usable_results(lambda some: classify(model, some, **options), curves)
+        if not answers:
+            raise InputError(refused[0]["reason"])
+        warn_of(notes := notes_in({"skipped": refused}))
+        return Answers(answers, **notes_in(curves.notes, notes))
+
+    return cast(Classify, of_files_too)
