@@ -13,6 +13,9 @@ from shapegram.geometry.curve import as_pairs
 MAX_RINGS = 10_000
 # Points that are rougher than this are not in order along an outline.
 CLOUD = 1.2
+# And those that are smoother than this surely are, if there are enough of them to tell.
+SMOOTH = 0.8
+ENOUGH_TO_TELL = 8
 SUBPIXEL_BITS = 4
 
 
@@ -30,7 +33,7 @@ def openness(points: np.ndarray) -> float:
 
 def roughness(points: np.ndarray) -> float:
     """The change from step to step against a step: near 0 on a smooth outline, and 1.7 on a cloud."""
-    return float(np.nansum(side_lengths(np.diff(points, axis=0))) / np.nansum(side_lengths(points)))
+    return float(np.nansum(side_lengths(np.diff(points, axis=0))) / (np.nansum(side_lengths(points)) or 1))
 
 
 def ends_meet(points: np.ndarray) -> bool:

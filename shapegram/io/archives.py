@@ -47,15 +47,17 @@ class Member:
         return next((part for part in reversed(self.path.parent.parts) if not part.lower().endswith(".zip")), None)
 
 
-def unpack(files: Sequence[tuple[str, bytes]]) -> tuple[list[Member], list[Skipped]]:
-    unpacker = _Unpacker()
+def unpack(files: Sequence[tuple[str, bytes]], encoding: str | None = None) -> tuple[list[Member], list[Skipped]]:
+    """`encoding` is for the names in a zip that does not mark them as UTF-8."""
+    unpacker = _Unpacker(encoding, several_zips=sum(name.lower().endswith(".zip") for name, _ in files) > 1)
     for name, content in files:
         unpacker.add(name.replace("\\", "/").lstrip("/") or "file", content, 0)
     return unpacker.members, unpacker.skipped
 
 
 class _Unpacker:
-    def __init__(self) -> None:
+    def __init__(self, encoding: str | None, *, several_zips: bool) -> None:
+        self.encoding, self.several_zips = encoding, several_zips
         self.members: list[Member] = []
         self.skipped: list[Skipped] = []
         self.files = 0
@@ -88,10 +90,10 @@ class _Unpacker:
         # Counting the directory's marks first spares building an entry for each of millions.
         if content.count(b"PK\1\2") > 2 * MAX_FILES:
             raise _too_many(name)
-        archive = zipfile.ZipFile(io.BytesIO(content))
+        archive = zipfile.ZipFile(io.BytesIO(content), metadata_encoding=self.encoding)
         entries = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
         self._charge(name, len(content), [(inner, entry.file_size) for inner, entry in entries])
-        prefix = f"{name}/" if depth or "/" in name else ""
+        prefix = f"{name}/" if depth or "/" in name or self.several_zips else ""
         for inner, entry in entries:
             path = PurePosixPath(inner)
             if path.is_absolute() or ".." in path.parts or PureWindowsPath(inner).is_absolute():

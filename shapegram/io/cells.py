@@ -1,22 +1,22 @@
 """A table's cells, column by column, and what its headings mean."""
 
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import islice, zip_longest
 
 import numpy as np
 
 from shapegram.errors import InputError, LimitError
-from shapegram.io.escaping import unguarded
-from shapegram.io.numbers import cell_numbers, is_missing, is_number
-from shapegram.io.source import storable
+from shapegram.io.numbers import cell_numbers, is_blank, is_missing, is_number
+from shapegram.io.text import storable, unguarded
 
 # In order of preference, where a table has several.
-LABELS = ("label", "class", "classname", "species", "category", "taxon", "group", "genus", "variety", "type")
+LABELS = ("label", "class", "classname", "species", "category", "taxon", "genus", "variety", "type")
 NAMES = (
-    "name", "specimen", "sample", "individual", "ind", "file", "filename", "image", "img", "id", "shape", "outline",
-    "contour", "curve", "object", "polygon", "roi", "cell", "part", "frame", "slice",
+    "name", "specimen", "sample", "individual", "ind", "file", "filename", "image", "img", "photo", "picture", "id",
+    "shape", "outline", "contour", "curve", "object", "polygon", "roi", "cell", "part", "frame", "slice",
 )  # fmt: skip
 ORDERS = ("point", "pt", "coord", "vertex", "node", "order", "index", "idx", "seq", "landmark", "lm", "n", "i")
 AXES = {"lon": "x", "long": "x", "longitude": "x", "easting": "x", "col": "x", "column": "x", "axis1": "x"}
@@ -62,6 +62,10 @@ def label_column(header: Sequence[str], wanted: str | None, besides: int | None 
     return next((index for index in columns if index != besides), None)
 
 
+def group_column(header: Sequence[str], besides: Collection[int | None] = ()) -> int | None:
+    return next((index for index in columns_of(header, ["group"]) if index not in besides), None)
+
+
 @dataclass(frozen=True)
 class Table:
     """Empty rows and comments are gone, and `lines` has the place in the file of each row that is left."""
@@ -91,7 +95,7 @@ class Table:
         return cls(header, columns, np.array(lines), decimal)
 
     def texts(self, column: int) -> list[str]:
-        tidy = {cell: unguarded(storable(cell.replace("\u00a0", " ").strip())) for cell in set(self.columns[column])}
+        tidy = {cell: _tidy(cell) for cell in set(self.columns[column])}
         return [tidy[cell] for cell in self.columns[column]]
 
     def numbers(self, columns: list[int]) -> np.ndarray:
@@ -104,15 +108,44 @@ class Table:
         samples = ([cell.strip() for cell in column[:12] if not is_missing(cell.strip())] for column in self.columns)
         return [index for index, cells in enumerate(samples) if 2 * sum(map(is_number, cells)) > len(cells)]
 
-    def as_text(self) -> list[list[str]]:
-        """The rows under their header, if there is one."""
-        rows = [list(row) for row in zip(*map(self.texts, range(len(self.columns))), strict=True)]
-        return [self.header, *rows] if any(self.header) else rows
+    def row(self, index: int) -> list[str]:
+        return [_tidy(column[index]) for column in self.columns]
+
+    def under_first_row(self) -> "Table":
+        """The table with its first row as the header."""
+        return replace(self, header=self.row(0), columns=[cells[1:] for cells in self.columns], lines=self.lines[1:])
+
+    def data(self, besides: Collection[int | None]) -> dict[str, list[str | float | None]]:
+        """The other columns by heading. Under a header, one with no heading only numbers the rows."""
+        data = {}
+        for column, heading in enumerate(map(_tidy, self.header)):
+            if column not in besides and (heading or not any(self.header)):
+                key = heading or f"column {column + 1}"
+                data[f"{key} {column + 1}" if key in data else key] = values_of(self.texts(column), self.decimal)
+        return data
 
     def fault(self, row: int, column: int) -> InputError:
         cell = self.columns[column][row].strip()
         what = f"{cell[:40]!r} is not a number" if cell else "a coordinate is missing"
         return InputError(f"line {self.lines[row]}, column {column + 1}: {what}")
+
+
+def values_of(cells: list[str], decimal: str) -> list[str | float | None]:
+    """Numbers if every cell is one, and text if not. 007 is a code, and so is what a float would round."""
+    distinct = [cell for cell in dict.fromkeys(cells) if not is_blank(cell)]
+    values: dict[str, str | float] = {cell: cell for cell in distinct}
+    if all(is_number(cell) and not re.match(r"0\d|\d{16}", cell) for cell in distinct):
+        with suppress(InputError):  # Where 1,234 could mean either, it stays as it was written.
+            numbers = cell_numbers(distinct, decimal).tolist()
+            if np.isfinite(numbers).all():
+                values = {
+                    c: int(n) if n % 1 == 0 and abs(n) < 1e15 else n for c, n in zip(distinct, numbers, strict=True)
+                }
+    return list(map(values.get, cells))
+
+
+def _tidy(cell: str) -> str:
+    return unguarded(storable(cell.replace("\u00a0", " ").strip()))
 
 
 def _extend(columns: list[list[str]], length: int, rows: list[list[str]]) -> None:

@@ -30,6 +30,8 @@ Part = tuple[np.ndarray, bool]
 
 
 def read(source: Source) -> None:
+    # Layers are often named for a process, such as CUT, so a folder says more.
+    source.folder_first = True
     with malformed("DXF"):
         try:
             drawing = _drawing(source.content)
@@ -44,9 +46,7 @@ def read(source: Source) -> None:
             source.skip_holes(f"layer {layer}", len(holes))
             outlines += [(layer, *part) for index, part in enumerate(parts) if index not in holes]
     for (layer, points, closed), name in zip(outlines, numbered(source.name, len(outlines)), strict=True):
-        # Layers are often named for a process, such as CUT, so a folder says more.
-        label = source.member.folder or (None if layer == "0" else layer)
-        source.add(points, name, closed=closed, label=label, scale=scale)
+        source.add(points, name, closed=closed, label=None if layer == "0" else layer, scale=scale)
 
 
 def _drawing(content: bytes) -> Drawing:

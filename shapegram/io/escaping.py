@@ -7,8 +7,8 @@ from typing import Any
 
 from shapegram.geometry.curve import Curve, fields_in
 from shapegram.io.source import malformed
+from shapegram.io.text import FORMULA
 
-FORMULA = re.compile(r"'*[=+\-@\s]")
 # Momocs and geomorph look for these anywhere in a line.
 TPS_KEYWORDS = re.compile("LM|ID|IMAGE|SCALE|CURVE|POINTS|OUTLINES")
 # Names the TPS comment and the SVG attribute that hold what those formats have no place for.
@@ -20,10 +20,6 @@ DATA_PREFIX = "data."
 def guarded(cell: str | None) -> str:
     """A cell that a spreadsheet will not run as a formula."""
     return f"'{cell}" if cell and FORMULA.match(cell) else cell or ""
-
-
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
 
 
 def data_heading(key: str, taken: Collection[str]) -> str:

@@ -15,6 +15,7 @@ def read(source: Source, feature: dict[str, Any], fallback: str) -> None:
     if isinstance(classification := properties.get("classification"), dict):
         properties = {"class": classification.get("name"), **properties}
     keys, values = list(properties), list(properties.values())
+    source.headings.update(keys)
     identifier = text_or_none(feature.get("id"))
     names = [str(values[index]) for index in columns_of(keys, ("name", "specimen", "id"))]
     name = next(iter(names), identifier or fallback)

@@ -1,80 +1,90 @@
-"""Where a curve's label comes from: a table that came with it, its file, its folder or its name."""
+"""The labels that files get from where they lie and what they are called."""
 
 import re
-import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
 from pathlib import PurePosixPath
 
-from shapegram.errors import InputError
-from shapegram.io.cells import label_column
-from shapegram.io.source import Source, storable
+from shapegram.io.archives import Member
+from shapegram.io.source import Source
+from shapegram.io.text import storable
+
+HOUSEKEEPING = re.compile(
+    r"(train(ing)?|test(ing)?|val(id(ation)?)?|data(set)?|images?|imgs?|photos?|pictures?|scans?|masks?|labels"
+    r"|annotations?|outlines|raw|originals?|cropped|jpe?g|png|tiff?|csv|tps|archive)[\W_]*\d*|(batch|part)[\W_]*\d+"
+)
+DATE = re.compile(r"(19|20)\d\d([\W_]?\d\d){0,2}|(\d\d?[\W_]){1,2}(19|20)\d\d")
+ASPECT = re.compile(
+    r"\d+|dorsal|ventral|lateral|a[db]axial|upper|lower|top|bottom|front|back|left|right|(fe)?males?"
+    r"|north|south|east|west|spring|summer|autumn|fall|winter"
+)
 
 
-def label_of(source: Source, name: str | None, stated: str | None) -> str | None:
-    return storable(_chosen_label(source, name, stated) or "") or None
+class FolderRank(IntEnum):
+    """How likely a folder is to be a label, from the least."""
+
+    HOUSEKEEPING = 0
+    DATE = 1
+    AROUND_EVERY_FILE = 2
+    ASPECT = 3
+    NUMBERED_NAME = 4
+    NAME = 5
 
 
-def _chosen_label(source: Source, name: str | None, stated: str | None) -> str | None:
+def label_of(source: Source, name: str | None, stated: str | None, folder: str | None) -> str | None:
     match source.options.labels_from:
         case "folder":
-            return source.member.folder
+            label = source.member.folder or folder
         case "file":
-            return source.member.path.stem
+            label = source.member.path.stem
         case "name":
-            return _bare(PurePosixPath((name or "").split("#")[0]).name).rstrip("0123456789").rstrip(" _-.")
+            last = PurePosixPath((name or "").split("#")[0]).name
+            label = re.sub(r"\.[A-Za-z]{2,7}$", "", last).rstrip("0123456789").rstrip(" _-.")
         case _:
-            return stated or source.member.folder
+            return (folder if source.folder_first else None) or stated or folder
+    return storable(label or "").strip() or None
 
 
-class LabelTables:
-    """The labels that tables among the files give to items, each of which goes by several names."""
+class Folders:
+    """Which of the folders and zips around each file is most like a label."""
 
-    def __init__(self, sources: Sequence[Source], names: Sequence[Sequence[str | None]]) -> None:
-        self.labels: list[str | None] = [None] * len(names)
-        tables = [(source, source.table) for source in sources if source.table]
-        self._keys = [[key for name in known if name for key in _keys(name)] for known in names] if tables else []
-        self._known = {key for keys in self._keys for key in keys}
-        for source, rows in tables:
-            self._apply(source, rows)
+    def __init__(self, sources: Sequence[Source]) -> None:
+        around = [set(parts) for source in sources if (parts := source.member.path.parent.parts)]
+        self.shared = set.intersection(*around) if around else set()
 
-    def _apply(self, source: Source, rows: list[list[str]]) -> None:
-        hits = [len({cell for cell in column if self._key_of(cell)}) for column in zip(*rows, strict=True)]
-        if not max(hits):
-            source.skip(
-                source.name, "it has no x and y columns, and as a label table it names nothing in the other files"
-            )
-            return
-        named = hits.index(max(hits))
-        labelled = _column_of_labels(source, rows[0], named)
-        table: dict[str, str] = {}
-        for number, row in enumerate(rows):
-            key, label = self._key_of(row[named]), row[labelled]
-            if not key and number:
-                source.skip(row[named], "the label table names it, but the other files have nothing of that name")
-            elif key and label and table.setdefault(key, label) != label:
-                raise InputError(f"{source.name} labels {row[named]!r} both {table[key]!r} and {label!r}; keep one")
-        for index, keys in enumerate(self._keys):
-            self.labels[index] = next((table[key] for key in keys if key in table), self.labels[index])
+    def label(self, source: Source) -> str | None:
+        ranked = _ranked(source.member, self.shared)
+        return storable(ranked[0][1]).strip() or None if ranked else None
 
-    def _key_of(self, cell: str) -> str | None:
-        return next((key for key in _keys(cell) if key in self._known), None)
+    def warn_of_doubt(self, labelled: Iterable[Source]) -> None:
+        """Once, for the first of these files that lies in two folders of which either could be its label."""
+        for source in labelled:
+            ranked = _ranked(source.member, self.shared)
+            rivals = list(dict.fromkeys(name for rank, name in ranked if rank >= FolderRank.ASPECT))
+            if len(rivals) > 1 and source.options.labels_from == "auto":
+                source.warn(
+                    source.name,
+                    f"its label is the folder {rivals[0]!r} and not {rivals[1]!r}, and likewise for the other files; "
+                    "if that is wrong, give a table of labels, or set labels_from=folder for the nearest folder",
+                )
+                return
 
 
-def _column_of_labels(source: Source, header: list[str], named: int) -> int:
-    column = label_column(header, source.options.label_column, besides=named)
-    if column is not None:
-        return column
-    if len(header) == 2 and not source.options.label_column:
-        return 1 - named
-    raise InputError(f"{source.name}: set label_column to the column that holds the labels, one of {header[:20]}")
+def _ranked(member: Member, shared: set[str]) -> list[tuple[FolderRank, str]]:
+    """The best first, and among equals the nearest."""
+    ranked = []
+    for part in reversed(member.path.parent.parts):
+        is_zip = part.lower().endswith(".zip")
+        name = part[:-4] if is_zip else part
+        rank = _rank(name.casefold())
+        # ImageJ saves a zip for each picture, so that is no label.
+        of_a_picture = member.suffix == ".roi" and (member.folder or rank < FolderRank.NAME or "roiset" in name.lower())
+        if not (is_zip and (part in shared or rank == FolderRank.HOUSEKEEPING or of_a_picture)):
+            ranked.append((min(rank, FolderRank.AROUND_EVERY_FILE) if part in shared else rank, name))
+    return sorted(ranked, key=lambda entry: -entry[0])
 
 
-def _keys(name: str) -> list[str]:
-    """A name as a table may spell it, the most exact first: with or without its folders and its extension."""
-    whole = unicodedata.normalize("NFKC", name).replace("\\", "/").casefold()
-    last = whole.rpartition("/")[2]
-    return [key for key in (whole, _bare(whole), last, _bare(last)) if key]
-
-
-def _bare(name: str) -> str:
-    return re.sub(r"\.[A-Za-z]{2,7}$", "", name)
+def _rank(name: str) -> FolderRank:
+    patterns = (HOUSEKEEPING, FolderRank.HOUSEKEEPING), (DATE, FolderRank.DATE), (ASPECT, FolderRank.ASPECT)
+    otherwise = FolderRank.NUMBERED_NAME if re.search(r"\d", name) else FolderRank.NAME
+    return next((rank for pattern, rank in patterns if pattern.fullmatch(name)), otherwise)

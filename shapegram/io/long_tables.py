@@ -1,17 +1,19 @@
 """Tables of one point a row, from bare x and y to one with names, labels and landmarks."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from statistics import mode
 
 import numpy as np
 
 from shapegram.errors import InputError
-from shapegram.geometry.polygons import openness, roughness, side_lengths
-from shapegram.io.cells import NAMES, ORDERS, Table, axis_column, columns_of, is_whole, label_column
+from shapegram.geometry.polygons import ENOUGH_TO_TELL, SMOOTH, openness, roughness, side_lengths
+from shapegram.io.cells import NAMES, ORDERS, Table, axis_column, columns_of, group_column, is_whole, label_column
 from shapegram.io.numbers import is_missing
 from shapegram.io.source import Source, numbered
 
+TRACED_ROWS = 500
 TRUTHS = dict.fromkeys(("true", "t", "1", "yes", "y", "closed", "wahr", "vrai"), True)
 TRUTHS |= dict.fromkeys(("false", "f", "0", "no", "n", "open", "falsch", "faux"), False)
 
@@ -20,6 +22,15 @@ def is_headed(header: Sequence[str]) -> bool:
     if axis_column(header, "x") is None or axis_column(header, "y") is None:
         return False
     return [heading.casefold() for heading in header].count("y") < 2
+
+
+def is_traced(table: Table) -> bool:
+    """Whether its coordinates, or else its last two columns of numbers, run along a line."""
+    axes = _axes(table) if is_headed(table.header) else table.numeric_columns()[-2:]
+    if len(axes) < 2 or len(table.lines) < ENOUGH_TO_TELL:
+        return False
+    opening = replace(table, columns=[cells[:TRACED_ROWS] for cells in table.columns])
+    return roughness(opening.numbers(axes)) < SMOOTH
 
 
 def read(source: Source, table: Table) -> None:
@@ -38,6 +49,8 @@ class _Reader:
         self.cells = {column: table.texts(column) for column in others}
         self.closed, self.scale, self.landmark = (self._headed([kind]) for kind in ("closed", "scale", "landmark"))
         self.label = label_column(table.header, source.options.label_column)
+        if self.label is None and not source.options.label_column:
+            self.label = group_column(table.header)
         self.order = self._headed(ORDERS)
         self.positions = None if self.order is None else table.numbers([self.order])[:, 0]
         self.depth = None if (z := axis_column(table.header, "z")) is None else table.numbers([z])[:, 0]

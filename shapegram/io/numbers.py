@@ -22,6 +22,11 @@ def is_missing(cell: str) -> bool:
     return cell.lower() in MISSING
 
 
+def is_blank(cell: str) -> bool:
+    """Of text. R writes NA for no value, whereas "none" may well be one."""
+    return is_missing(cell) and cell.lower() != "none"
+
+
 def words(text: str) -> list[str]:
     """The values in free-form text, where a comma is a decimal mark unless the numbers have points."""
     text = text.replace("−", "-").replace(";", " ")

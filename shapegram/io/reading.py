@@ -3,7 +3,8 @@
 import importlib
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -11,10 +12,13 @@ import numpy as np
 
 from shapegram.errors import InputError
 from shapegram.geometry.curve import Curve, Skipped
+from shapegram.io import descriptions, tables
 from shapegram.io.archives import IMAGE_SUFFIXES, OFFICE_SUFFIXES, unpack
+from shapegram.io.cells import label_column
 from shapegram.io.images import ImageFile, open_image
-from shapegram.io.labels import LabelTables, label_of
-from shapegram.io.source import Budget, FoundCurve, ReadOptions, Source
+from shapegram.io.labels import Folders, label_of
+from shapegram.io.source import Budget, FoundCurve, PictureFiles, ReadOptions, Source, listed
+from shapegram.io.specimen_names import Names, SpecimenNames
 from shapegram.work import parallel_map
 
 # Each reader is a module with a `read(source)`, imported on first use because some of their libraries load slowly.
@@ -48,66 +52,154 @@ class Reading(NamedTuple):
 
 def read_curves(files: Sequence[tuple[str, bytes]], options: ReadOptions | None = None) -> Reading:
     """The curves in (name, content) files, in their order."""
-    sources, skipped = _sources(files, options)
-    pictures = [source for source in sources if source.member.suffix in IMAGE_SUFFIXES]
+    sources, skipped = sources_of(files, options)
     for source in sources:
         if source.member.suffix not in IMAGE_SUFFIXES:
             _read(source)
     annotated = {name for source in sources if source.found for name in source.pictures}
-    for source in pictures:
-        if source.member.path.name.lower() in annotated:
-            source.skip(source.name, "its outlines come from the file that annotates it, so it is not traced")
-    parallel_map(_read, [source for source in pictures if not source.skipped])
+    pictures = [source for source in sources if source.member.suffix in IMAGE_SUFFIXES]
+    parallel_map(_read, [source for source in pictures if source.name not in annotated])
+    _read_tables_that_name_nothing(sources)
 
     found = [(source, item) for source in sources for item in source.found]
-    tables = LabelTables(sources, [[item.curve.name, *item.aliases, source.name] for source, item in found])
-    for (source, item), listed in zip(found, tables.labels, strict=True):
-        label = label_of(source, item.curve.name, listed or item.curve.label)
-        if label != item.curve.label:
-            item.curve = replace(item.curve, label=label)
+    said = _described(
+        sources, [(source, item.curve.name, item.curve.label) for source, item in found], _names_in(sources)
+    )
+    for (_, item), description in zip(found, said, strict=True):
+        item.curve = with_description(item.curve, description)
     _settle_doubtful_ends([item for _, item in found])
-    skipped += [entry for source in sources for entry in source.skipped]
+    reading = gathered([item.curve for _, item in found], skipped, sources)
     if not found:
-        raise _nothing_usable("outline", skipped)
-    return _reading([item.curve for _, item in found], skipped, sources)
+        raise _nothing_usable("outline", reading.skipped)
+    check_label_column(sources)
+    return reading
 
 
 def read_images(files: Sequence[tuple[str, bytes]], options: ReadOptions | None = None) -> Reading:
     """The photographs in (name, content) files, each checked and kept as it is."""
-    sources, skipped = _sources(files, options)
+    sources, skipped = sources_of(files, options)
     contents = parallel_map(_photograph, sources)
     kept = [(source, content) for source, content in zip(sources, contents, strict=True) if content]
-    tables = LabelTables(sources, [[source.name] for source, _ in kept])
-    images = [
-        ImageFile(source.name, label_of(source, source.name, listed), content)
-        for (source, content), listed in zip(kept, tables.labels, strict=True)
-    ]
-    skipped += [entry for source in sources for entry in source.skipped]
+    names = ([None, source.name] for source, _ in kept)
+    said = _described(sources, [(source, source.name, None) for source, _ in kept], names)
+    images = [ImageFile(source.name, each.label, content) for (source, content), each in zip(kept, said, strict=True)]
+    reading = gathered(images, skipped, sources)
     if not images:
-        raise _nothing_usable("photograph", skipped)
-    return _reading(images, skipped, sources)
+        raise _nothing_usable("photograph", reading.skipped)
+    check_label_column(sources)
+    return reading
 
 
-def _reading(items: list[Any], skipped: list[Skipped], sources: Sequence[Source]) -> Reading:
+def sources_of(files: Sequence[tuple[str, bytes]], options: ReadOptions | None) -> tuple[list[Source], list[Skipped]]:
+    options = options or ReadOptions()
+    members, skipped = unpack(files, options.encoding)
+    budget, pictures = Budget(), PictureFiles(members)
+    return [Source(member, options, budget, pictures) for member in members], skipped
+
+
+def gathered(items: list[Any], skipped: list[Skipped], sources: Sequence[Source]) -> Reading:
+    """The items, with all that the sources have to say."""
     named = {item.picture for item in items if isinstance(item, Curve)}
-    pictures = {source.name: source.member.read() for source in sources if source.name in named}
-    counts = sum((source.counts for source in sources), Counter[str]())
-    return Reading(items, skipped, [entry for source in sources for entry in source.warnings], dict(counts), pictures)
+    return Reading(
+        items,
+        skipped + [entry for source in sources for entry in source.skipped],
+        [entry for source in sources for entry in source.warnings],
+        dict(sum((source.counts for source in sources), Counter[str]())),
+        {source.name: source.member.read() for source in sources if source.name in named},
+    )
 
 
-def _sources(files: Sequence[tuple[str, bytes]], options: ReadOptions | None) -> tuple[list[Source], list[Skipped]]:
-    members, skipped = unpack(files)
-    options, budget = options or ReadOptions(), Budget()
-    return [Source(member, options, budget) for member in members], skipped
+def open_tables(source: Source) -> bool:
+    """Whether the file is a table, which then becomes the source's `table`."""
+    with source.specimen(source.name):
+        if source.member.suffix not in IMAGE_SUFFIXES and _reader_of(source) == "tables":
+            source.table = tables.parse(source)
+    source.release()
+    return source.table is not None
+
+
+def names_of(curve: Curve, aliases: Sequence[str] = (), file: str | None = None) -> Names:
+    """What a side table may call a curve. Its id and its name come first, and its file comes last."""
+    whole = (curve.name or "").partition("#")[0]
+    return [curve.id, curve.name, whole, *aliases, curve.picture, file or whole]
+
+
+def with_description(curve: Curve, said: descriptions.Description | None) -> Curve:
+    if said is None or said == descriptions.Description(curve.label):
+        return curve
+    return replace(curve, label=said.label or curve.label, group=said.group or curve.group, data=curve.data | said.data)
+
+
+def check_label_column(sources: Sequence[Source]) -> None:
+    wanted = sources[0].options.label_column
+    headings = sorted({heading for source in sources for heading in source.headings if heading})
+    if wanted and label_column(headings, wanted) is None:
+        choices = f"the columns are {listed(headings)}" if headings else "the files have no headed columns"
+        raise InputError(f"label_column is {wanted!r}, and no table has that column; {choices}")
+
+
+def _described(
+    sources: Sequence[Source], specimens: Sequence[tuple[Source, str | None, str | None]], names: Iterable[Names]
+) -> list[descriptions.Description]:
+    """For each (source, name, label) specimen, what the side tables say, and else the label of its file or folder."""
+    holders = {id(source): source for source, _, _ in specimens}
+    folders = Folders(list(holders.values()))
+    by_source = {key: folders.label(source) for key, source in holders.items()}
+    labels = [label_of(source, name, stated, by_source[id(source)]) for source, name, stated in specimens]
+    side_tables = [source for source in sources if source.table]
+    told = descriptions.describe(side_tables, SpecimenNames(names), labels) if side_tables else [None] * len(labels)
+    said = [each or descriptions.Description() for each in told]
+    by_folder = {}
+    for (source, _, stated), each, label in zip(specimens, said, labels, strict=True):
+        if not each.label and label != stated:
+            by_folder[id(source)] = source
+        each.label = each.label or label
+    folders.warn_of_doubt(by_folder.values())
+    return said
+
+
+def _names_in(sources: Sequence[Source]) -> Iterator[Names]:
+    return (names_of(item.curve, item.aliases, source.name) for source in sources for item in source.found)
 
 
 def _read(source: Source) -> None:
+    """A table that may be a side table is only parsed, until the specimens of the other files are known."""
+    with _reading(source):
+        if (reader := _reader_of(source)) != "tables":
+            importlib.import_module(f"shapegram.io.{reader}").read(source)
+        elif descriptions.naming_columns(table := tables.parse(source)):
+            source.table = table
+        else:
+            tables.read(source, table)
+
+
+@contextmanager
+def _reading(source: Source) -> Iterator[None]:
     # Absurd coordinates overflow on their way to being refused.
     with source.specimen(source.name), np.errstate(all="ignore"):
-        importlib.import_module(f"shapegram.io.{_reader_of(source)}").read(source)
+        yield
         if not (source.found or source.skipped or source.table):
             raise InputError("it holds no outline")
     source.release()
+
+
+def _read_tables_that_name_nothing(sources: Sequence[Source]) -> None:
+    """Reads the points of those tables that turn out not to be side tables."""
+    waiting = [(source, source.table) for source in sources if source.table and tables.may_hold_points(source.table)]
+    if not waiting:
+        return
+    names = SpecimenNames(_names_in(sources))
+    # A specimen that was lost still shows what the table is about.
+    names.extend([None, source.name] for source in sources if source.skipped and not source.found)
+    read: set[tuple[str, ...]] = set()
+    # Outlines take more cells than their description does, and tables that are headed alike are of one kind.
+    for source, table in sorted(waiting, key=lambda pair: -len(pair[1].lines) * len(pair[1].columns)):
+        if tuple(table.header) in read or not descriptions.names_specimens(table, names):
+            source.table = None
+            with _reading(source):
+                tables.read(source, table)
+            names.extend(_names_in([source]))
+            read.add(tuple(table.header))
 
 
 def _reader_of(source: Source) -> str:
@@ -133,10 +225,8 @@ def _reader_of(source: Source) -> str:
 
 
 def _photograph(source: Source) -> bytes | None:
-    if source.member.suffix in (".csv", ".tsv"):
-        _read(source)
-        if source.found:
-            source.skip(source.name, "it holds outlines, and this dataset is of photographs")
+    if BY_SUFFIX.get(source.member.suffix) == "tables":
+        open_tables(source)
         return None
     with source.specimen(source.name):
         open_image(source.content, source.name)

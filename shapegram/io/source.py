@@ -1,24 +1,30 @@
 """One file being read: the options, its content, and what its reader has found and left out."""
 
-import unicodedata
+import codecs
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import PureWindowsPath
+from itertools import takewhile
+from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, Literal
 
 import numpy as np
 from bs4.dammit import UnicodeDammit
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from shapegram.errors import InputError, LimitError
-from shapegram.geometry.curve import MAX_COORDINATE, Curve, Skipped
+from shapegram.geometry.curve import MAX_COORDINATE, Axes, Curve, Skipped
 from shapegram.geometry.polygons import holes_among, openness
-from shapegram.io.archives import Member
+from shapegram.io.archives import IMAGE_SUFFIXES, Member
+from shapegram.io.cells import Table
+from shapegram.io.text import storable
 
 Layout = Literal["auto", "long", "xyxy", "xxyy", "row-pairs", "xyxy-columns", "xxyy-columns", "column-pairs"]
+
+FLIPPED: dict[Axes | None, Axes] = {"y_down": "y_up", "y_up": "y_down"}
+MOST_LISTED = 10
 
 MAX_CURVES = 200_000
 MAX_TOTAL_POINTS = 30_000_000
@@ -32,7 +38,7 @@ class ReadOptions(BaseModel):
         None, description="Makes every curve closed, or open. By default the file decides, or else the gap at the ends."
     )
     flip_y: bool = Field(
-        False, description="Negates y. Where it runs up, as in TPS, DXF and GeoJSON, shapes then stand as in a picture."
+        False, description="Negates y, and turns a curve's `axes` with it. Degrees are left as they are."
     )
     layout: Layout = Field(
         "auto",
@@ -40,9 +46,15 @@ class ReadOptions(BaseModel):
         "column with `-columns`; `row-pairs` and `column-pairs` give each curve one line of x and one of y.",
     )
     decimal: Literal["auto", "point", "comma"] = Field("auto", description="The decimal mark in a table.")
+    encoding: str | None = Field(
+        None, max_length=40, description="The encoding of text that is not UTF-8. By default it is Windows-1252."
+    )
+    join_curves: bool = Field(
+        False, description="Joins the curves of each TPS, StereoMorph or 3D Slicer specimen, end to nearest end."
+    )
     labels_from: Literal["auto", "folder", "file", "name"] = Field(
         "auto",
-        description="`auto` takes a label table, then the file's own labels, then the folder. `file` is the file's "
+        description="`auto` takes a side table, then the file's own labels, then the folder. `file` is the file's "
         "name, and `name` is the curve's name without its final number.",
     )
     label_column: str | None = Field(
@@ -52,6 +64,14 @@ class ReadOptions(BaseModel):
         "auto", description="The background of masks and scans. By default it is what lies along the frame."
     )
     objects: Literal["all", "largest"] = Field("all", description="Which objects of a mask or scan to trace.")
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, name: str | None) -> str | None:
+        try:
+            return (name and "a".encode(name) and codecs.lookup(name).name) or None
+        except (LookupError, ValueError):
+            raise ValueError("give the name of a text encoding, such as shift_jis, gbk or cp1251") from None
 
 
 @dataclass
@@ -73,10 +93,42 @@ class Budget:
             )
 
 
+class PictureFiles:
+    """The pictures among the files, for the files that annotate them."""
+
+    def __init__(self, members: Sequence[Member] = ()) -> None:
+        self._by_name: dict[str, list[Member]] = {}
+        for member in members:
+            if member.suffix in IMAGE_SUFFIXES:
+                for name in (member.path.name, member.path.stem):
+                    self._by_name.setdefault(_folded(name), []).append(member)
+
+    def called(self, stated: str) -> list[Member]:
+        """Those of this name in any folder and letter case. The name may lack its extension."""
+        return self._by_name.get(_folded(PureWindowsPath(stated).name), [])
+
+    def find(self, stated: str, beside: Member) -> Member | None:
+        """Among namesakes, the one with most of the stated folders, and then the one nearest the annotating file."""
+        members = self.called(stated)
+        if len(members) < 2:
+            return next(iter(members), None)
+        if nearest := [member for member in members if member.path == beside.path.parent / stated]:
+            return nearest[0]
+        folders, home = PureWindowsPath(_folded(stated)).parent.parts[::-1], beside.path.parent.parts
+
+        def fit(member: Member) -> tuple[bool, int, int, int]:
+            own = member.path.parent.parts
+            pairs = zip(folders, PurePosixPath(_folded(member.name)).parent.parts[::-1], strict=False)
+            stated_too = list(takewhile(lambda pair: pair[0] == pair[1], pairs))
+            return member.name == stated, len(stated_too), len(set(own) & set(home)), -len(own)
+
+        return beside if beside in members else max(members, key=fit)
+
+
 @dataclass
 class FoundCurve:
     curve: Curve
-    # Other names that a label table may know it by.
+    # Other names that a side table may know it by.
     aliases: Sequence[str]
     # Set where the file does not say whether the curve is closed.
     openness: float | None
@@ -87,14 +139,19 @@ class Source:
     member: Member
     options: ReadOptions
     budget: Budget
+    picture_files: PictureFiles = field(default_factory=PictureFiles)
     found: list[FoundCurve] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     warnings: list[Skipped] = field(default_factory=list)
     counts: Counter[str] = field(default_factory=Counter)
-    # The file names of the pictures that this file annotates.
+    # The names of the pictures, among the files, that this one annotates.
     pictures: set[str] = field(default_factory=set)
-    # The rows of a table with no coordinates, which may hold labels.
-    table: list[list[str]] | None = None
+    # Set while this is, or may be, a side table.
+    table: Table | None = None
+    # The columns or properties that `label_column` may choose among.
+    headings: set[str] = field(default_factory=set)
+    # Set where the file's own labels count for less than its folder.
+    folder_first: bool = False
 
     @property
     def name(self) -> str:
@@ -107,7 +164,15 @@ class Source:
     @cached_property
     def text(self) -> str:
         """With plain line ends, and without the padding and end mark that old programs leave."""
-        text = UnicodeDammit(self.content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+        assumed = self.options.encoding or "windows-1252"
+        # Latin-1 takes any bytes, so the library never goes on to guess.
+        decoded = UnicodeDammit(self.content, user_encodings=["utf-8", assumed, "latin-1"])
+        if not (decoded.original_encoding or "utf").startswith("utf"):
+            if not self.options.encoding:
+                self.warn(self.name, "it is not UTF-8, and is read as Windows-1252; if names look wrong, set encoding")
+            elif decoded.original_encoding != assumed:
+                raise InputError(f"it is neither UTF-8 nor {assumed}; set encoding to the one that it was saved in")
+        text = decoded.unicode_markup or ""
         return text.replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").rstrip("\x1a")
 
     def release(self) -> None:
@@ -126,11 +191,13 @@ class Source:
         scale: float | None = None,
         aliases: Sequence[str] = (),
         verbatim: bool = False,
+        axes: Axes | None = None,
+        picture: str | None = None,
         **details: Any,
     ) -> None:
         """Keeps a curve, or lists it as skipped. Its closing point and stray spaces go, unless it is `verbatim`.
 
-        `details` are the curve's `group`, `data`, `axes` and `picture`.
+        `picture` is kept only if it is among the files. `details` are the curve's `group` and `data`.
         """
         with self.specimen(name or f"curve {len(self.found) + 1}"):
             points = Curve(points, closed=False).points
@@ -145,11 +212,14 @@ class Source:
             if scale is not None and not 0 < scale < MAX_COORDINATE:
                 scale = None
             self.budget.spend(items=1, points=len(points))
-            up = -1 if self.options.flip_y else 1
-            points = points * [1, up]
-            marks = {storable(mark): (x, up * y) for mark, (x, y) in (landmarks or {}).items()}
+            marks = {storable(mark): place for mark, place in (landmarks or {}).items()}
+            if self.options.flip_y and axes != "degrees":
+                points, axes = points * [1, -1], FLIPPED.get(axes)
+                marks = {mark: (x, -y) for mark, (x, y) in marks.items()}
+            member = self.picture_files.find(picture, self.member) if picture else None
+            details |= {"axes": axes, "picture": member and member.name}
             curve = Curve(
-                points, closed, name and storable(name), storable(label or "") or None, marks, scale, **details
+                points.copy(), closed, name and storable(name), storable(label or "") or None, marks, scale, **details
             )
             self.found.append(FoundCurve(curve, aliases, gap))
 
@@ -161,13 +231,15 @@ class Source:
         kept = [part for index, part in enumerate(parts) if index not in holes]
         for (points, closed), part_name in zip(kept, numbered(name, len(kept)), strict=True):
             self.add(points, part_name, closed=closed, aliases=[name, *aliases], **details)
-        self.skip_holes(name, len(holes))
+        self.count("holes", len(holes))
 
     def annotates(self, picture: str) -> str:
-        """Notes a picture that the outlines were drawn on, and gives its name without its folders."""
-        name = PureWindowsPath(picture).name
-        self.pictures.add(name.lower())
-        return name
+        """Notes a picture that the outlines were drawn on. Gives its name, with folders only to tell it from others."""
+        if member := self.picture_files.find(picture, self.member):
+            self.pictures.add(member.name)
+            if len(self.picture_files.called(picture)) > 1:
+                return member.name
+        return PureWindowsPath(picture).name
 
     def skip(self, name: str, reason: str) -> None:
         self.budget.spend(items=1)
@@ -184,8 +256,7 @@ class Source:
             self.counts[what] += number
 
     def skip_holes(self, name: str, count: int) -> None:
-        if count:
-            self.skip(name, f"{'a hole' if count == 1 else f'{count} holes'} left out; the outer outline is kept")
+        self.count("holes", count)
 
     @contextmanager
     def specimen(self, name: str) -> Iterator[None]:
@@ -215,9 +286,14 @@ def malformed(what: str) -> Iterator[None]:
         raise InputError(f"it is not well-formed {what} ({detail})") from None
 
 
-def storable(text: str) -> str:
-    """Text that any database takes, with accents composed, so that a Mac's folder and a typed label agree."""
-    return unicodedata.normalize("NFC", text.encode(errors="replace").decode().replace("\0", ""))
+def _folded(name: str) -> str:
+    return storable(name).casefold()
+
+
+def listed(names: Sequence[str]) -> str:
+    """For a message."""
+    more = f" and {len(names) - MOST_LISTED:,} more" if len(names) > MOST_LISTED else ""
+    return ", ".join(name[:200] for name in names[:MOST_LISTED]) + more
 
 
 def numbered(name: str, count: int) -> list[str]:

@@ -9,7 +9,7 @@ from statistics import mode
 
 from shapegram.errors import InputError, LimitError
 from shapegram.io import long_tables, wide_tables
-from shapegram.io.cells import LABELS, MAX_COLUMNS, NAMES, Table, columns_of, has_data, label_column
+from shapegram.io.cells import LABELS, MAX_COLUMNS, NAMES, Table, columns_of, has_data
 from shapegram.io.numbers import is_missing, is_number
 from shapegram.io.source import Source
 
@@ -22,7 +22,7 @@ SAMPLE_CHARACTERS = 1_000_000
 DECIMALS_RUN_TOGETHER = re.compile(r"(\.\d+)-(?=\d*\.\d)")
 
 
-def read(source: Source) -> None:
+def parse(source: Source) -> Table:
     # Points that were printed as (x, y).
     text = source.text.replace("(", "").replace(")", "") if re.match(r"\s*\(-?\d", source.text) else source.text
     if text.count("\n") > MAX_ROWS:
@@ -32,16 +32,26 @@ def read(source: Source) -> None:
     rows = _rows(text, delimiter)
     sample = list(islice(rows, SAMPLE_ROWS))
     header, start = _header(_stripped(sample))
-    table = Table.of(header, chain(sample[start:], rows), start, source.options.decimal)
+    return Table.of(header, chain(sample[start:], rows), start, source.options.decimal)
+
+
+def may_hold_points(table: Table) -> bool:
+    if long_tables.is_headed(table.header) or wide_tables.is_headed(table.header):
+        return True
+    numeric = len(table.numeric_columns())
+    described = columns_of(table.header, NAMES) and columns_of(table.header, LABELS)
+    return numeric >= 2 and not (described and numeric < wide_tables.LEAST_NUMBERS and not long_tables.is_traced(table))
+
+
+def read(source: Source, table: Table) -> None:
+    source.headings.update(table.header)
     layout = source.options.layout
-    if layout == "long" or (layout == "auto" and long_tables.is_headed(table.header)):
-        long_tables.read(source, table)
-    elif layout != "auto" or wide_tables.is_headed(table.header):
-        wide_tables.read(source, table)
-    elif _holds_labels(source, table, numeric := len(table.numeric_columns())):
-        source.table = table.as_text()
+    if layout == "auto":
+        narrow = not wide_tables.is_headed(table.header) and len(table.numeric_columns()) <= MOST_LONG_NUMBERS
+        is_long = long_tables.is_headed(table.header) or narrow
     else:
-        (long_tables if numeric <= MOST_LONG_NUMBERS else wide_tables).read(source, table)
+        is_long = layout == "long"
+    (long_tables if is_long else wide_tables).read(source, table)
 
 
 def _rows(text: str, delimiter: str) -> Iterator[list[str]]:
@@ -115,11 +125,3 @@ def _counts_columns(row: list[str], below: list[list[str]]) -> bool:
     if numbers != list(map(str, range(len(numbers)))):
         return False
     return not row[0] or len(numbers) > 3 or (len(numbers) == 2 and all("." in "".join(row) for row in below if row))
-
-
-def _holds_labels(source: Source, table: Table, numeric: int) -> bool:
-    """Whether a table with no headed coordinates is about specimens, and not a list of their points."""
-    if numeric < 2:
-        return True
-    described = columns_of(table.header, NAMES) and label_column(table.header, source.options.label_column) is not None
-    return bool(described) and numeric < 16

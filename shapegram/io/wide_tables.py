@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from shapegram.errors import InputError
-from shapegram.geometry.polygons import CLOUD, openness, roughness
+from shapegram.geometry.polygons import CLOUD, SMOOTH, openness, roughness
 from shapegram.io.cells import NAMES, Table, columns_of, is_whole, label_column
 from shapegram.io.numbers import is_missing
 from shapegram.io.source import Source, numbered
@@ -15,10 +16,22 @@ COORDINATE = re.compile(r"([xy])[\W_]*(\d+)|(.*?(?:\d|[\W_]))?([xy])", re.IGNORE
 DOWN_COLUMNS = {"xyxy-columns": "xyxy", "xxyy-columns": "xxyy", "column-pairs": "row-pairs"}
 # Fewer values than this along a line say nothing about their order.
 ENOUGH = 8
+LEAST_NUMBERS = 2 * ENOUGH
 
 
 def is_headed(header: Sequence[str]) -> bool:
     return len(_headed_pairs(header)) >= 2
+
+
+def holds_outlines(table: Table) -> bool:
+    """Whether it surely does, by its headings or by its smoothness. Two pairs may be the corners of a box."""
+    if len(_headed_pairs(table.header)) > 2:
+        return True
+    if len(columns := _coordinate_columns(table)) < LEAST_NUMBERS:
+        return False
+    values = replace(table, columns=[cells[:ENOUGH] for cells in table.columns]).numbers(columns)
+    readings = (_sample(values, layout) for layout in ("xyxy", "xxyy"))
+    return not any(table.header) or any(c and np.median(list(map(roughness, c))) < SMOOTH for c in readings)
 
 
 def read(source: Source, table: Table) -> None:

@@ -37,7 +37,7 @@ def test_loose_lines_and_arcs_are_joined_and_holes_listed():
     (plate, stroke), skipped = read("a.dxf", written(drawing))[0][::-1], read("a.dxf", written(drawing))[1]
     assert area(plate.points) == pytest.approx(200 + 12.5 * np.pi, rel=0.002)
     assert (plate.closed, stroke.closed, stroke.points.tolist()) == (True, False, [[50, 0], [60, 0], [70, 5]])
-    assert "a hole" in reasons(skipped)
+    assert "hole" not in reasons(skipped)
     assert "TEXT" in reasons(skipped)
 
 

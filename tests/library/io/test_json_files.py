@@ -61,7 +61,7 @@ def test_geojson_lists_holes_points_and_null_geometries():
     curves, skipped = read("a.geojson", json.dumps({"type": "FeatureCollection", "features": features}))
     assert [(c.name, c.closed) for c in curves] == [("islands#1", True), ("islands#2", True), ("road", False)]
     assert {curve.label for curve in curves} == {"land"}
-    assert [entry.name for entry in skipped] == ["a.geojson: islands", "a.geojson: town", "a.geojson: nowhere"]
+    assert [entry.name for entry in skipped] == ["a.geojson: town", "a.geojson: nowhere"]
 
 
 def test_labelme_points_become_landmarks_of_their_group():

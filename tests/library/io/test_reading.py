@@ -43,15 +43,6 @@ def test_a_label_table_knows_a_tps_specimen_by_id_or_picture():
         assert labels_of({"a.tps": tps, "b.csv": table}) == ["7", "8"]
 
 
-def test_an_unclear_label_table_names_its_option():
-    members = {"a.txt": OUTLINE, "labels.csv": "id,site,sex\na,north,f\nz,south,m"}
-    with pytest.raises(InputError, match="set label_column"):
-        labels_of(members)
-    [curve], skipped = read("all.zip", zipped(members), label_column="Sex")
-    assert curve.label == "f"
-    assert "labels.csv: z" in reasons(skipped)
-
-
 @pytest.mark.parametrize(("way", "label"), [("auto", "set"), ("file", "bird-12"), ("name", "bird")])
 def test_other_ways_to_label(way, label):
     assert labels_of({"set/bird-12.png": PICTURE}, labels_from=way) == [label]

@@ -102,7 +102,7 @@ def test_several_objects_with_a_speck_and_a_hole():
     curves, skipped = read("a.png", saved(mask))
     assert [curve.name for curve in curves] == ["a.png#1", "a.png#2"]
     assert "1 speck" in reasons(skipped)
-    assert "a hole" in reasons(skipped)
+    assert "hole" not in reasons(skipped)
     assert radial_error(only("a.png", saved(mask), objects="largest")) < 0.55
 
 
