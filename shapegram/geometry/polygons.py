@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from functools import cache
 
 import cv2
 import numpy as np
+import shapely
 
-from shapegram.arrays import thinned
+from shapegram.arrays import even_indices, thinned
 from shapegram.errors import LimitError
-from shapegram.geometry.curve import as_pairs
+from shapegram.geometry.curve import MAX_COORDINATE, as_pairs
 
-MAX_RINGS = 10_000
+MAX_RINGS = 100_000
+# Of the rings whose boxes hold a part's, this many of the smallest are tried as the one around it.
+LIKELY_PARENTS = 16
 # Points that are rougher than this are not in order along an outline.
 CLOUD = 1.2
 # And those that are smoother than this surely are, if there are enough of them to tell.
@@ -56,34 +60,81 @@ def ellipse(left: float, top: float, right: float, bottom: float) -> np.ndarray:
     return (np.column_stack([np.cos(angles), np.sin(angles)]) + 1) * [right - left, bottom - top] / 2 + [left, top]
 
 
+def is_cloud(points: np.ndarray) -> bool:
+    """Whether the points are in no order along a line: the steps between them are long, and cross each other."""
+    if len(points) < ENOUGH_TO_TELL or not roughness(points) > SMOOTH:
+        return False
+    sides = side_lengths(points)
+    width = np.sqrt(abs(np.linalg.eigvalsh(np.cov((points / sides.max()).T))[0])) * sides.max()
+    if np.average(sides, weights=sides / sides.max()) < width / 2:
+        return False
+    # The closing side is among those tried, since it crosses all the rest when points were sorted by x or y.
+    z = (points - points[0]) @ [1, 1j] / sides.max()
+    tried = np.array(even_indices(len(z), 200))
+    start, end = z[tried], z[(tried + 1) % len(z)]
+    step = end - start
+    # Two sides cross if each has the other's ends to its left and to its right.
+    before, after = ((step.conj()[:, None] * (ends - start[:, None])).imag for ends in (start, end))
+    straddles = before * after < -1e-18
+    return bool(abs(step)[(straddles & straddles.T).any(axis=1)].sum() > 0.6 * abs(step).sum())
+
+
 def holes_among(parts: Sequence[tuple[np.ndarray, bool]]) -> set[int]:
     """Which of the (points, closed) parts are rings that lie inside an odd number of other rings."""
-    rings = {i: points for i, (points, closed) in enumerate(parts) if closed and len(points) > 2}
-    if len(rings) < 2:
-        return set()
-    if len(rings) > MAX_RINGS:
-        raise LimitError(f"one object has {len(rings):,} rings, and the limit is {MAX_RINGS:,}; split it")
-    outlines = list(rings.values())
-    boxes = np.array([[*ring.min(axis=0), *-ring.max(axis=0)] for ring in outlines]).T.copy()
-    holes = set()
-    for (index, ring), box in zip(rings.items(), boxes.T, strict=True):
-        around = np.flatnonzero((boxes <= box[:, None]).all(axis=0) & (boxes < box[:, None]).any(axis=0))
-        # A hole may touch its outline, so several of its points vote.
-        probes = thinned(ring, 7)
-        # Only concentric rings lie in very many boxes, and then the boxes tell the truth.
-        depth = len(around) if len(around) > 32 else sum(_inside(probes, outlines[i]).mean() > 0.5 for i in around)
-        if depth % 2:
-            holes.add(index)
+    holes: set[int] = set()
+    for inner, outer in parents_among(parts).items():
+        if parts[inner][1] and outer not in holes:
+            holes.add(inner)
     return holes
 
 
-def _inside(places: np.ndarray, ring: np.ndarray) -> np.ndarray:
-    """For each place, whether a ray from it crosses the ring an odd number of times."""
-    start = ring[None] - places[:, None]
-    end = np.roll(start, -1, axis=1)
-    straddles = (start[..., 1] > 0) != (end[..., 1] > 0)
-    to_the_right = (start[..., 0] * end[..., 1] > start[..., 1] * end[..., 0]) == (end[..., 1] > start[..., 1])
-    return (straddles & to_the_right).sum(axis=1) % 2 == 1
+def parents_among(parts: Sequence[tuple[np.ndarray, bool]]) -> dict[int, int]:
+    """For each (points, closed) part that has one, the ring directly around it. Outer parts come first.
+
+    Where most rings cross others, they are outlines drawn on top of each other, and none is inside another.
+    """
+    if len(parts) > MAX_RINGS:
+        raise LimitError(f"one object has {len(parts):,} rings, and the limit is {MAX_RINGS:,}; split it")
+    usable = [i for i, (points, _) in enumerate(parts) if len(points) > 1 and np.abs(points).max() < MAX_COORDINATE]
+    if len(usable) < 2:
+        return {}
+    boxes = np.array([[*parts[i][0].min(axis=0), *-parts[i][0].max(axis=0)] for i in usable])
+    by_size = np.argsort(boxes.sum(axis=1), kind="stable")
+    order, boxes = np.array(usable)[by_size].tolist(), boxes[by_size]
+    is_ring = np.array([parts[i][1] and len(parts[i][0]) > 2 for i in order])
+    ring_boxes, rings = boxes[is_ring].T.copy(), np.array(order)[is_ring]
+    # Only a ring with a larger box can be around a part.
+    larger = np.searchsorted(boxes[is_ring].sum(axis=1), boxes.sum(axis=1)).tolist()
+    polygon = cache(lambda ring: _prepared(parts[ring][0]))
+    if _is_pile([parts[ring][0] for ring in rings], ring_boxes):
+        return {}
+    parents = {}
+    for index, box, count in zip(order, boxes, larger, strict=True):
+        around = rings[:count][(ring_boxes[:, :count] <= box[:, None]).all(axis=0)]
+        # A hole may touch its outline, so several of its points vote.
+        x, y = thinned(parts[index][0], 24).T
+        for ring in around[: -LIKELY_PARENTS - 1 : -1].tolist():
+            if shapely.intersects_xy(polygon(ring), x, y).mean() > 0.8:
+                parents[index] = ring
+                break
+    return parents
+
+
+def _is_pile(rings: list[np.ndarray], boxes: np.ndarray) -> bool:
+    """Whether most rings cross another. `boxes` has a column for each: its least x and y, and minus its greatest."""
+    tried, crossing = thinned(np.arange(len(rings)), 40), 0
+    for ring in tried:
+        overlapping = np.flatnonzero((boxes <= -np.roll(boxes[:, ring], 2)[:, None]).all(axis=0))
+        x, y = thinned(rings[ring], 24).T
+        others = thinned(overlapping[overlapping != ring], LIKELY_PARENTS)
+        crossing += any(0.2 < shapely.intersects_xy(_prepared(rings[i]), x, y).mean() < 0.8 for i in others)
+    return crossing > max(2, len(tried) / 2)
+
+
+def _prepared(ring: np.ndarray) -> shapely.Polygon:
+    polygon = shapely.Polygon(ring)
+    shapely.prepare(polygon)
+    return polygon
 
 
 def radius_of(z: np.ndarray) -> float:

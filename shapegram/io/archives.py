@@ -11,6 +11,7 @@ from pathlib import PurePosixPath, PureWindowsPath
 
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import Skipped
+from shapegram.io import workbooks
 
 MAX_FILES = 50_000
 MAX_DEPTH = 3
@@ -21,7 +22,9 @@ MAX_RATIO = 200
 RATIO_APPLIES_FROM = 16 << 20
 
 IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
-OFFICE_SUFFIXES = {".docx", ".numbers", ".ods", ".xls", ".xlsx"}
+# These are zips too, but not of outlines.
+OFFICE_SUFFIXES = {".docx", ".numbers", ".ods", ".pptx"}
+WORKBOOK_SUFFIXES = {".xlsm", ".xlsx"}
 CLUTTER = {"__macosx", "thumbs.db", "desktop.ini"}
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError, OverflowError)
 
@@ -32,6 +35,8 @@ class Member:
 
     name: str
     read: Callable[[], bytes]
+    # Set for a sheet of a workbook, which is read as text with tabs.
+    sheet: str | None = None
 
     @property
     def path(self) -> PurePosixPath:
@@ -39,7 +44,7 @@ class Member:
 
     @property
     def suffix(self) -> str:
-        return self.path.suffix.lower()
+        return ".tsv" if self.sheet else self.path.suffix.lower()
 
     @property
     def folder(self) -> str | None:
@@ -67,6 +72,9 @@ class _Unpacker:
         path = PurePosixPath(name)
         if _is_clutter(path):
             return
+        if path.suffix.lower() in WORKBOOK_SUFFIXES:
+            self._open_workbook(name, content)
+            return
         zipped = (content.startswith(b"PK") and content[2:4] in (b"\3\4", b"\5\6")) or path.suffix.lower() == ".zip"
         if path.suffix.lower() in OFFICE_SUFFIXES or not (zipped or content.startswith(b"\x1f\x8b")):
             self.members.append(Member(name, lambda: content))
@@ -80,19 +88,38 @@ class _Unpacker:
         except DAMAGE as error:
             self.skipped.append(Skipped(name, f"the archive is damaged ({error}); pack it again"))
 
+    def _open_workbook(self, name: str, content: bytes) -> None:
+        try:
+            archive = self._charged_zip(name, content)
+            parts = (_extract(archive, entry) for entry in archive.infolist())
+            workbooks.check_extent(name, parts)
+            sheets = list(workbooks.sheets_of(content))
+        except LimitError:
+            raise
+        except (InputError, *DAMAGE) as error:
+            self.skipped.append(Skipped(name, f"it is not a readable workbook ({error}); save it again as xlsx"))
+            return
+        self._charge(name, MAX_UNPACKED_BYTES, [(sheet, len(text)) for sheet, text in sheets])
+        for sheet, text in sheets or [("empty", b"")]:
+            self.members.append(Member(f"{name}#{sheet}" if len(sheets) > 1 else name, partial(bytes, text), sheet))
+
     def _open_gzip(self, name: str, content: bytes, depth: int) -> None:
         most = min(MAX_FILE_BYTES, max(RATIO_APPLIES_FROM, MAX_RATIO * len(content)))
         inner = gzip.GzipFile(fileobj=io.BytesIO(content)).read(most + 1)
         self._charge(name, len(content), [("", len(inner))])
         self.add(name.removesuffix(".gz"), inner, depth + 1)
 
-    def _open_zip(self, name: str, content: bytes, depth: int) -> None:
+    def _charged_zip(self, name: str, content: bytes) -> zipfile.ZipFile:
         # Counting the directory's marks first spares building an entry for each of millions.
         if content.count(b"PK\1\2") > 2 * MAX_FILES:
             raise _too_many(name)
         archive = zipfile.ZipFile(io.BytesIO(content), metadata_encoding=self.encoding)
+        self._charge(name, len(content), [(entry.filename, entry.file_size) for entry in archive.infolist()])
+        return archive
+
+    def _open_zip(self, name: str, content: bytes, depth: int) -> None:
+        archive = self._charged_zip(name, content)
         entries = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
-        self._charge(name, len(content), [(inner, entry.file_size) for inner, entry in entries])
         prefix = f"{name}/" if depth or "/" in name or self.several_zips else ""
         for inner, entry in entries:
             path = PurePosixPath(inner)
@@ -101,7 +128,7 @@ class _Unpacker:
             if inner.endswith("/") or _is_clutter(path):
                 continue
             member = Member(f"{prefix}{path}", partial(_extract, archive, entry))
-            if member.suffix in (".zip", ".gz", ".svgz"):
+            if member.suffix in (".zip", ".gz", ".svgz", *WORKBOOK_SUFFIXES):
                 self._add_packed(member, depth + 1)
             else:
                 self.members.append(member)
@@ -144,7 +171,7 @@ def _extract(archive: zipfile.ZipFile, entry: zipfile.ZipInfo) -> bytes:
 
 def _is_clutter(path: PurePosixPath) -> bool:
     """Whether this is something that a file manager or a version control system left in the folder."""
-    return any(part.lower() in CLUTTER or (part.startswith(".") and part != "..") for part in path.parts)
+    return any(part.lower() in CLUTTER or (part.startswith((".", "~$")) and part != "..") for part in path.parts)
 
 
 def _too_many(name: str) -> LimitError:

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapegram.errors import InputError, LimitError
 from shapegram.io.numbers import cell_numbers, is_blank, is_missing, is_number
-from shapegram.io.text import storable, unguarded
+from shapegram.io.text import DATA_PREFIX, storable, unguarded
 
 # In order of preference, where a table has several.
 LABELS = ("label", "class", "classname", "species", "category", "taxon", "genus", "variety", "type")
@@ -66,6 +66,14 @@ def group_column(header: Sequence[str], besides: Collection[int | None] = ()) ->
     return next((index for index in columns_of(header, ["group"]) if index not in besides), None)
 
 
+def label_and_group(header: Sequence[str], wanted: str | None) -> tuple[int | None, int | None]:
+    """Beside coordinates, a `group` column holds the labels if no other does."""
+    label = label_column(header, wanted)
+    if label is None and not wanted:
+        label = group_column(header)
+    return label, group_column(header, besides=[label])
+
+
 @dataclass(frozen=True)
 class Table:
     """Empty rows and comments are gone, and `lines` has the place in the file of each row that is left."""
@@ -74,9 +82,13 @@ class Table:
     columns: list[list[str]]
     lines: np.ndarray
     decimal: str
+    # The row above the header, which may name pairs of columns.
+    above: Sequence[str] = ()
 
     @classmethod
-    def of(cls, header: list[str], rows: Iterable[list[str]], start: int, decimal: str) -> "Table":
+    def of(
+        cls, header: list[str], rows: Iterable[list[str]], start: int, decimal: str, above: Sequence[str]
+    ) -> "Table":
         """From the rows that follow the first `start` lines."""
         columns: list[list[str]] = []
         lines: list[int] = []
@@ -92,7 +104,7 @@ class Table:
         if len(header) == len(columns) - 1 and header and header[-1] and all(columns[-1]):
             header = ["", *header]
         header = (header + [""] * len(columns))[: len(columns)]
-        return cls(header, columns, np.array(lines), decimal)
+        return cls(header, columns, np.array(lines), decimal, above)
 
     def texts(self, column: int) -> list[str]:
         tidy = {cell: _tidy(cell) for cell in set(self.columns[column])}
@@ -120,7 +132,7 @@ class Table:
         data = {}
         for column, heading in enumerate(map(_tidy, self.header)):
             if column not in besides and (heading or not any(self.header)):
-                key = heading or f"column {column + 1}"
+                key = heading.removeprefix(DATA_PREFIX) if heading else f"column {column + 1}"
                 data[f"{key} {column + 1}" if key in data else key] = values_of(self.texts(column), self.decimal)
         return data
 

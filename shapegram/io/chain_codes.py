@@ -32,4 +32,4 @@ def _add(source: Source, name: str, header: list[str], codes: str) -> None:
     moves = STEPS[np.frombuffer(codes.encode(), np.uint8) - ord("0")]
     points = np.vstack([[0, 0], moves.cumsum(axis=0)]) + np.array([x, y])
     closed = True if np.abs(points[-1] - points[0]).max() <= 1 else None
-    source.add(points, name, closed=closed, scale=math.sqrt(pixel_area) if pixel_area > 0 else None)
+    source.add(points, name, closed=closed, scale=math.sqrt(pixel_area) if pixel_area > 0 else None, axes="y_down")

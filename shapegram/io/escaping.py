@@ -7,14 +7,13 @@ from typing import Any
 
 from shapegram.geometry.curve import Curve, fields_in
 from shapegram.io.source import malformed
-from shapegram.io.text import FORMULA
+from shapegram.io.text import DATA_PREFIX, FORMULA
 
 # Momocs and geomorph look for these anywhere in a line.
 TPS_KEYWORDS = re.compile("LM|ID|IMAGE|SCALE|CURVE|POINTS|OUTLINES")
 # Names the TPS comment and the SVG attribute that hold what those formats have no place for.
 MARK = "shapegram"
 LEADING = "leading_landmarks"
-DATA_PREFIX = "data."
 
 
 def guarded(cell: str | None) -> str:

@@ -196,7 +196,9 @@ def _curve(item: Any, closed: bool) -> Curve:
 def _as_asked(curve: Curve, options: ReadOptions) -> Curve:
     if options.closed is not None:
         curve = replace(curve, closed=options.closed)
-    if options.flip_y:
+    if options.axes:
+        curve = replace(curve, axes=options.axes)
+    if options.flip_y and curve.axes != "degrees":
         landmarks = {name: (x, -y) for name, (x, y) in curve.landmarks.items()}
         axes = FLIPPED.get(curve.axes, curve.axes)
         curve = replace(curve, points=curve.points * [1, -1], landmarks=landmarks, axes=axes)

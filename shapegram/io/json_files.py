@@ -4,7 +4,9 @@ import json
 from typing import Any
 
 from shapegram.errors import InputError
-from shapegram.io import coco, geojson, labelme
+from shapegram.geometry.curve import as_text
+from shapegram.io import coco, geojson, labelme, slicer
+from shapegram.io.cells import label_column
 from shapegram.io.escaping import read_details
 from shapegram.io.json_points import lift_points
 from shapegram.io.source import Source, malformed, numbered
@@ -12,10 +14,17 @@ from shapegram.io.source import Source, malformed, numbered
 
 def read(source: Source) -> None:
     with malformed("JSON of outlines"):
-        items = [item for document in _documents(source) for item in _items(document)]
+        documents = _documents(source)
+        items = [item for document in documents for item in _items(document)]
+    features = []
     for item, name in zip(items, numbered(source.name, len(items)), strict=True):
+        if geojson.is_feature(item):
+            features.append((item, name))
+            continue
         with source.specimen(name), malformed("JSON of outlines"):
             _read_item(source, item, name)
+    if features:
+        geojson.read(source, features, documents[0].get("crs") if isinstance(documents[0], dict) else None)
 
 
 def _documents(source: Source) -> list[Any]:
@@ -66,16 +75,28 @@ def _read_item(source: Source, item: Any, name: str) -> None:
             coco.read(source, item)
         case {"segmentation": _}:
             coco.read(source, {"annotations": [item]})
-        case {"type": str(), "geometry": _} | {"type": str(), "coordinates": _} | {"geometries": list()}:
-            geojson.read(source, item, name)
+        case {"markups": list(markups)}:
+            slicer.read_markups(source, markups)
         case {"points": points}:
-            source.add(_pairs(points), **read_details(item))
+            source.add(_pairs(points), **_details(source, item))
         case {"x": list(x), "y": list(y)}:
-            source.add(list(zip(x, y, strict=True)), name)
+            rest = {key: value for key, value in item.items() if key not in ("x", "y")}
+            unsaid: dict[str, Any] = {"closed": rest.get("closed"), "verbatim": False}
+            source.add(list(zip(x, y, strict=True)), **_details(source, {"name": name} | rest) | unsaid)
         case list():
             source.add(_pairs(item), name)
         case _:
             raise InputError('it is not GeoJSON, COCO, LabelMe or a curve such as {"points": [[0, 0], [4, 0], [0, 3]]}')
+
+
+def _details(source: Source, curve: dict[str, Any]) -> dict[str, Any]:
+    details = read_details(curve)
+    if wanted := source.options.label_column:
+        fields = {"label": details["label"], "group": details["group"], **(details["data"] or {})}
+        source.headings.update(keys := list(fields))
+        if (column := label_column(keys, wanted)) is not None:
+            details["label"] = as_text(fields[keys[column]])
+    return details
 
 
 def _pairs(points: Any) -> Any:

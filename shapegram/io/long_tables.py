@@ -1,19 +1,25 @@
 """Tables of one point a row, from bare x and y to one with names, labels and landmarks."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from statistics import mode
+from typing import cast, get_args
 
 import numpy as np
 
 from shapegram.errors import InputError
+from shapegram.geometry.curve import Axes
 from shapegram.geometry.polygons import ENOUGH_TO_TELL, SMOOTH, openness, roughness, side_lengths
-from shapegram.io.cells import NAMES, ORDERS, Table, axis_column, columns_of, group_column, is_whole, label_column
-from shapegram.io.numbers import is_missing
-from shapegram.io.source import Source, numbered
+from shapegram.io.cells import NAMES, ORDERS, Table, axis_column, columns_of, is_whole, label_and_group, plain
+from shapegram.io.numbers import is_blank, is_missing, is_number
+from shapegram.io.source import Source, listed, numbered
 
 TRACED_ROWS = 500
+# A table in which one of these changes from row to row has an object on each row, and not a point.
+OF_AN_OBJECT = ("specimen", "individual", "file", "filename", "image", "photo", "picture", "area", "perim", "perimeter")
+MEASURES = re.compile(r"centroid|height|width|length|mass|weight|area|depth|diameter")
 TRUTHS = dict.fromkeys(("true", "t", "1", "yes", "y", "closed", "wahr", "vrai"), True)
 TRUTHS |= dict.fromkeys(("false", "f", "0", "no", "n", "open", "falsch", "faux"), False)
 
@@ -21,7 +27,8 @@ TRUTHS |= dict.fromkeys(("false", "f", "0", "no", "n", "open", "falsch", "faux")
 def is_headed(header: Sequence[str]) -> bool:
     if axis_column(header, "x") is None or axis_column(header, "y") is None:
         return False
-    return [heading.casefold() for heading in header].count("y") < 2
+    # Several pairs are a wide table. pandas numbers the headings that repeat.
+    return sum(bool(re.fullmatch(r"(?i)y(\.\d+|\s*\(.*)?", heading)) for heading in header) < 2
 
 
 def is_traced(table: Table) -> bool:
@@ -38,6 +45,8 @@ def read(source: Source, table: Table) -> None:
     curves = reader.curves()
     for rows, fallback in zip(curves, numbered(source.name, len(curves)), strict=True):
         reader.add(rows, fallback)
+    if uneven := sorted(reader.uneven & reader.even):
+        source.warn(source.name, f"these columns change within some curves, whose data lacks them: {listed(uneven)}")
 
 
 class _Reader:
@@ -48,18 +57,39 @@ class _Reader:
         others = [column for column in range(len(table.columns)) if column not in self.axes]
         self.cells = {column: table.texts(column) for column in others}
         self.closed, self.scale, self.landmark = (self._headed([kind]) for kind in ("closed", "scale", "landmark"))
-        self.label = label_column(table.header, source.options.label_column)
-        if self.label is None and not source.options.label_column:
-            self.label = group_column(table.header)
+        self.label, self.group = label_and_group(table.header, source.options.label_column)
         self.order = self._headed(ORDERS)
         self.positions = None if self.order is None else table.numbers([self.order])[:, 0]
         self.depth = None if (z := axis_column(table.header, "z")) is None else table.numbers([z])[:, 0]
         # Our own files number their curves, so that names need not be there, nor differ.
         self.number, self.name = self._headed(["curve"]), self._headed(["name"])
         self.ours = None not in (self.number, self.name, self.closed, self.scale)
-        for column in () if self.ours else set(others) - {self.order, self.landmark}:
+        for column in () if self.ours else set(others) - {self.order, self.landmark, self.group}:
             self.cells[column] = _filled_down(self.cells[column])
         self.names = self._name_columns([c for c in others if c not in (self.closed, self.scale, self.label, z)])
+        self.direction = self._headed(["axes"])
+        self.id = self._headed(["id"]) if self.ours else None
+        self._check_rows_are_points()
+        used = [*self.axes, self.closed, self.scale, self.landmark, self.label, self.group, self.direction, self.id]
+        used += [self.number, self.name, self.order] if self.ours else [z, *self.names[: len(self.names) == 1]]
+        self.data = table.data(besides=used) if any(table.header) else {}
+        # The headings of the columns that have been seen to keep one value along a curve, and to change.
+        self.even: set[str] = set()
+        self.uneven: set[str] = set()
+
+    def _check_rows_are_points(self) -> None:
+        header = self.table.header
+        for column in self.axes:
+            if MEASURES.match(plain(header[column])):
+                raise InputError(f"its column {header[column]!r} measures objects; head an outline's columns x and y")
+        about = columns_of(header, OF_AN_OBJECT)
+        if self.label in self.cells and len(set(self.cells[self.label])) > 1:
+            about += (c for c in [*columns_of(header, NAMES), self.label] if not is_number(self.table.row(0)[c]))
+        for column in () if self.names and set(self.names) & set(columns_of(header, NAMES)) else about:
+            if column in self.cells and 2 * len(set(self.cells[column])) > len(self.xy) > 1:
+                raise InputError(
+                    f"each row has its own {header[column]!r}, so it lists objects and not an outline's points"
+                )
 
     def _headed(self, kinds: Sequence[str]) -> int | None:
         return next((column for column in columns_of(self.table.header, kinds) if column in self.cells), None)
@@ -85,6 +115,11 @@ class _Reader:
         if self.order is None:
             counters = (self.table.numbers([c])[:, 0] for c in candidates if runs[c] > rows / 2)
             self.positions = next((values for values in counters if _counts(values) and _restarts(values)), None)
+        # Of columns that do not say what they are, one that tells all the curves apart names them.
+        finest = max(unnamed, key=distinct.__getitem__, default=None)
+        if finest is not None and not named:
+            together = set(zip(*(self.cells[c] for c in unnamed), strict=True))
+            unnamed = [finest] if len(together) == distinct[finest] else unnamed
         return named or unnamed
 
     def _untangles(self, column: int) -> bool:
@@ -135,6 +170,8 @@ class _Reader:
                 raise self.table.fault(rows[bad[0, 0]], self.axes[bad[0, 1]])
             if self.depth is not None and np.ptp(np.nan_to_num(self.depth[rows])) > 0:
                 raise InputError("its z varies, and outlines are in two dimensions; remove that column to use x and y")
+            for known in names:
+                self.source.annotates(known if "." in known else "")
             marks = self._landmark_rows(rows)
             scaled = self.scale is not None and not is_missing(scale := self._cell(self.scale, rows))
             self.source.add(
@@ -144,9 +181,30 @@ class _Reader:
                 label=self._cell(self.label, rows),
                 landmarks={mark: (float(self.xy[row, 0]), float(self.xy[row, 1])) for mark, row in marks.items()},
                 scale=_scale(scale) if scaled else None,
-                aliases=names,
+                aliases=[*names, self.source.member.sheet or ""],
+                id=self._cell(self.id, rows) or None,
+                group=None if is_blank(group := self._cell(self.group, rows)) else group,
+                data=self._data(rows.tolist()),
+                axes=self._axes(rows),
                 verbatim=self.ours,
             )
+
+    def _data(self, rows: list[int]) -> dict[str, str | float]:
+        """What stays the same along a curve. A column that changes describes its points."""
+        data = {}
+        for heading, cells in self.data.items():
+            values = {cells[row] for row in rows}
+            values.discard(None)
+            (self.uneven if len(values) > 1 else self.even).update([heading] if values else [])
+            if len(values) == 1 and (value := values.pop()) is not None:
+                data[heading] = value
+        return data
+
+    def _axes(self, rows: np.ndarray) -> Axes | None:
+        if (stated := self._cell(self.direction, rows)) in get_args(Axes):
+            return cast(Axes, stated)
+        is_latitude = plain(self.table.header[self.axes[1]]) in ("lat", "latitude")
+        return "degrees" if is_latitude and (np.abs(self.xy[rows]) <= [360, 90]).all() else None
 
     def _cell(self, column: int | None, rows: np.ndarray) -> str:
         """What a curve's first rows say in a column."""

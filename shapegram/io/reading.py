@@ -13,8 +13,9 @@ import numpy as np
 from shapegram.errors import InputError
 from shapegram.geometry.curve import Curve, Skipped
 from shapegram.io import descriptions, tables
-from shapegram.io.archives import IMAGE_SUFFIXES, OFFICE_SUFFIXES, unpack
+from shapegram.io.archives import IMAGE_SUFFIXES, unpack
 from shapegram.io.cells import label_column
+from shapegram.io.foreign_formats import refuse_foreign
 from shapegram.io.images import ImageFile, open_image
 from shapegram.io.labels import Folders, label_of
 from shapegram.io.source import Budget, FoundCurve, PictureFiles, ReadOptions, Source, listed
@@ -23,7 +24,7 @@ from shapegram.work import parallel_map
 
 # Each reader is a module with a `read(source)`, imported on first use because some of their libraries load slowly.
 BY_SUFFIX = {".tps": "tps", ".nts": "nts", ".dta": "nts", ".chc": "chain_codes", ".roi": "imagej", ".dxf": "dxf"}
-BY_SUFFIX |= {".csv": "tables", ".tsv": "tables", ".svg": "svg_files", ".svgz": "svg_files"}
+BY_SUFFIX |= {".csv": "tables", ".tsv": "tables", ".svg": "svg_files", ".svgz": "svg_files", ".fcsv": "slicer"}
 BY_SUFFIX |= dict.fromkeys((".geojson", ".json", ".jsonl", ".ndjson"), "json_files")
 BY_SIGNATURE = {
     "tracing": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP",
@@ -31,13 +32,15 @@ BY_SIGNATURE = {
     "dxf": rb"AutoCAD Binary DXF",
 }
 BY_OPENING = {
+    "stereomorph": r"\A\s*<shapes type=list",
     "svg_files": r"\A\s*<",
     "json_files": r"\A\s*(\{|\[\s*[\[{\]])",
     "tps": r"(?im)^[ \t]*LM3?[ \t]*=[ \t]*\d",
     "chain_codes": r"( [0-7]){30}",
 }
 TABLE_SUFFIXES = {"", ".asc", ".coo", ".dat", ".pts", ".tab", ".txt", ".xy"}
-FORMATS = "TPS, NTS, CHC, CSV or text, ImageJ ROI, SVG, DXF, JSON, GeoJSON, COCO, LabelMe, a mask or a scan"
+FORMATS = "TPS, NTS, CHC, CSV or text, xlsx, StereoMorph, 3D Slicer, "
+FORMATS += "ImageJ ROI, SVG, DXF, JSON, GeoJSON, COCO, LabelMe, a mask or a scan"
 
 
 class Reading(NamedTuple):
@@ -206,8 +209,7 @@ def _reader_of(source: Source) -> str:
     suffix = source.member.suffix
     if not source.content or source.content.isspace():
         raise InputError("the file is empty")
-    if suffix in OFFICE_SUFFIXES:
-        raise InputError("it is an office document; save the sheet as CSV")
+    refuse_foreign(suffix, source.content)
     for reader, signature in BY_SIGNATURE.items():
         if re.match(signature, source.content, re.DOTALL):
             return reader

@@ -16,7 +16,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.curve import MAX_COORDINATE, Axes, Curve, Skipped
-from shapegram.geometry.polygons import holes_among, openness
+from shapegram.geometry.polygons import holes_among, is_cloud, openness
 from shapegram.io.archives import IMAGE_SUFFIXES, Member
 from shapegram.io.cells import Table
 from shapegram.io.text import storable
@@ -36,6 +36,9 @@ class ReadOptions(BaseModel):
 
     closed: bool | None = Field(
         None, description="Makes every curve closed, or open. By default the file decides, or else the gap at the ends."
+    )
+    axes: Axes | None = Field(
+        None, description="Which way y runs, or that x and y are longitude and latitude. By default the format says."
     )
     flip_y: bool = Field(
         False, description="Negates y, and turns a curve's `axes` with it. Degrees are left as they are."
@@ -203,6 +206,11 @@ class Source:
             points = Curve(points, closed=False).points
             if self.options.closed is not None:
                 closed = self.options.closed
+            if closed is None and is_cloud(points):
+                raise InputError(
+                    "its points are not in order along an outline, since the steps between them cross; "
+                    "put them in order, or set closed to keep them as they are"
+                )
             gap = openness(points) if closed is None else None
             closed = bool(closed) if gap is None else gap <= 1
             if closed and not verbatim and (points[0] == points[-1]).all():
@@ -213,11 +221,16 @@ class Source:
                 scale = None
             self.budget.spend(items=1, points=len(points))
             marks = {storable(mark): place for mark, place in (landmarks or {}).items()}
+            axes = self.options.axes or axes
             if self.options.flip_y and axes != "degrees":
                 points, axes = points * [1, -1], FLIPPED.get(axes)
                 marks = {mark: (x, -y) for mark, (x, y) in marks.items()}
             member = self.picture_files.find(picture, self.member) if picture else None
             details |= {"axes": axes, "picture": member and member.name}
+            if group := details.get("group"):
+                details["group"] = storable(str(group))
+            if data := details.get("data"):
+                details["data"] = {storable(k): storable(v) if isinstance(v, str) else v for k, v in data.items()}
             curve = Curve(
                 points.copy(), closed, name and storable(name), storable(label or "") or None, marks, scale, **details
             )

@@ -2,6 +2,7 @@
 
 import io
 import re
+from itertools import groupby
 from xml.etree.ElementTree import Element, ParseError, tostring
 
 import numpy as np
@@ -9,9 +10,11 @@ import svgelements
 from defusedxml import DefusedXmlException, ElementTree
 
 from shapegram.errors import InputError, LimitError
-from shapegram.geometry.polygons import area, ends_meet
+from shapegram.geometry.curve import MAX_COORDINATE
+from shapegram.geometry.polygons import area, ends_meet, holes_among
+from shapegram.io.drawings import Stroke, specimens_among
 from shapegram.io.escaping import MARK, read_details
-from shapegram.io.source import Source, malformed
+from shapegram.io.source import Source, malformed, numbered
 
 MAX_ELEMENTS = 50_000
 MAX_NESTING = 100
@@ -40,6 +43,7 @@ def read(source: Source) -> None:
     pictures = sum(_tag(element) == "image" for element in root.iter())
     if any(f"data-{MARK}" in shape.values for shape in shapes):
         shapes = [shape for shape in shapes if not isinstance(shape, svgelements.Rect)]
+    strokes: list[Stroke] = []
     for number, shape in enumerate(shapes, 1):
         own = shape.values["attributes"]
         name = own.get(INKSCAPE_LABEL) or shape.id or (source.name if len(shapes) == 1 else f"{source.name}#{number}")
@@ -50,11 +54,21 @@ def read(source: Source) -> None:
                 continue
             parts = _parts(shape)
             if shape.values.get("visibility") == "hidden":
-                raise InputError("it is hidden")
-            if (pictures and isinstance(shape, svgelements.Rect)) or _is_page(parts, page):
-                raise InputError("it is a frame or a backdrop, not an outline")
-            source.add_parts(parts, name, scale=scale)
-    if pictures:
+                source.count("hidden lines", 1)
+            elif (pictures and isinstance(shape, svgelements.Rect)) or _is_page(parts, page):
+                source.count("frames", 1)
+            else:
+                # Lines of one colour are joined first, as those of one layer are in CAD.
+                own_strokes = [Stroke(*part, name, str(shape.stroke), number) for part in parts]
+                holes = set() if any(stroke.is_rectangle for stroke in own_strokes) else holes_among(parts)
+                source.count("holes", len(holes))
+                strokes += (stroke for index, stroke in enumerate(own_strokes) if index not in holes)
+    for name, run in groupby(specimens_among(source, strokes), lambda stroke: stroke.name):
+        for stroke, part in zip(outlines := list(run), numbered(name, len(outlines)), strict=True):
+            source.add(stroke.points, part, closed=stroke.closed, scale=scale, aliases=[name], axes="y_down")
+    if pictures and source.found:
+        source.count("embedded pictures", pictures)
+    elif pictures:
         source.skip(source.name, "its embedded pictures are not traced; give them as files of their own")
 
 
@@ -154,11 +168,13 @@ def _parts(shape: svgelements.Shape) -> list[tuple[np.ndarray, bool]]:
     m = shape.transform
     parts = []
     for index, subpath in enumerate(subpaths):
-        if len(subpath) > 1:
-            points = np.array(subpath) @ [[m.a, m.b], [m.c, m.d]] + [m.e, m.f]
+        points = np.array(subpath) @ [[m.a, m.b], [m.c, m.d]] + [m.e, m.f]
+        if not np.abs(points).max() < MAX_COORDINATE:
+            raise InputError("its coordinates must be finite, and below 1e100")
+        if np.ptp(points, axis=0).any():
             if len(points) > 3 and np.abs(points[-1] - points[0]).max() < 1e-9 * np.ptp(points, axis=0).max():
                 points[-1] = points[0]
-            parts.append((points, index in closed or ends_meet(points) or (solid and len(points) > 2)))
+            parts.append((points, len(points) > 2 and (index in closed or solid or ends_meet(points))))
     return parts
 
 

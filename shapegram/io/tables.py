@@ -28,11 +28,12 @@ def parse(source: Source) -> Table:
     if text.count("\n") > MAX_ROWS:
         raise LimitError(f"it has more than the limit of {MAX_ROWS:,} lines; split it")
     opening = "".join(islice(_lines(text[:SAMPLE_CHARACTERS]), SAMPLE_ROWS))
-    delimiter = max(DELIMITERS, key=lambda candidate: _fit(opening, candidate))
+    delimiter = "\t" if source.member.sheet else max(DELIMITERS, key=lambda candidate: _fit(opening, candidate))
     rows = _rows(text, delimiter)
     sample = list(islice(rows, SAMPLE_ROWS))
     header, start = _header(_stripped(sample))
-    return Table.of(header, chain(sample[start:], rows), start, source.options.decimal)
+    above = next((row for row in reversed(_stripped(sample[: max(start - 1, 0)])) if any(row)), [])
+    return Table.of(header, chain(sample[start:], rows), start, source.options.decimal, above)
 
 
 def may_hold_points(table: Table) -> bool:

@@ -4,6 +4,8 @@ import re
 import unicodedata
 
 FORMULA = re.compile(r"'*[=+\-@\s]")
+# Marks a column of `data` whose key would pass for one of a table's own headings.
+DATA_PREFIX = "data."
 
 
 def storable(text: str) -> str:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from shapegram.errors import InputError, LimitError
+from shapegram.io.digitised import NamedCurve, add_specimen
 from shapegram.io.escaping import MARK, leading_landmarks, read_details
 from shapegram.io.numbers import strict_numbers, words
 from shapegram.io.source import Source, numbered
@@ -14,8 +15,6 @@ from shapegram.io.source import Source, numbered
 KEY = re.compile(r"\n[ \t]*([A-Za-z][A-Za-z0-9]*)[ \t]*=([^\n]*)")
 MAX_KEYS = 1_000_000
 BLOCKS = ("LM", "LM3", "POINTS")
-# A landmark this close to a curve, as a share of the curve's size, is on it.
-ON_CURVE = 0.03
 
 
 @dataclass
@@ -45,7 +44,7 @@ def read(source: Source) -> None:
         by_picture = picture and (not identifier or (identifier.isdigit() and uses[image] == 1))
         name = picture if by_picture else identifier or fallback
         with source.specimen(name):
-            _add(source, specimen, name, [name, picture, identifier])
+            _add(source, specimen, name, picture, [picture, identifier])
 
 
 def _specimens(source: Source) -> list[TpsRecord]:
@@ -67,7 +66,7 @@ def _specimens(source: Source) -> list[TpsRecord]:
     return specimens
 
 
-def _add(source: Source, specimen: TpsRecord, name: str, aliases: list[str]) -> None:
+def _add(source: Source, specimen: TpsRecord, name: str, picture: str, aliases: list[str]) -> None:
     marks = next((_points(block) for block in specimen.blocks if block.key != "POINTS"), np.empty((0, 2)))
     traced = [block for block in specimen.blocks if block.key == "POINTS"]
     if (comment := specimen.fields.get("COMMENT", "")).startswith(f"{MARK} {{") and len(traced) < 2:
@@ -78,23 +77,19 @@ def _add(source: Source, specimen: TpsRecord, name: str, aliases: list[str]) -> 
     scale = _scale(source, specimen, name)
     missing = _missing(marks)
     if missing.any():
-        source.skip(name, f"landmarks {(np.flatnonzero(missing) + 1).tolist()[:20]} are marked as missing")
+        numbers = (np.flatnonzero(missing) + 1).tolist()[:20]
+        source.warn(name, f"landmarks {numbers} are marked as missing, and are left out")
     curves = []
     for block, curve_name in zip(traced, numbered(name, len(traced)), strict=True):
         with source.specimen(curve_name):
             if len(points := _points(block)) < 2:
                 raise InputError(f"line {block.line}: POINTS={block.count} is too few for a curve")
-            curves.append((points, curve_name, block.in_outlines or None))
+            curves.append(NamedCurve(curve_name, points, block.in_outlines or None))
     if coded := {"CHAIN", "RADII", "RADIIXY"} & specimen.fields.keys():
         raise InputError(f"its outline is saved as {min(coded)}; save it from tpsDig as XY coordinates")
-    if not traced:
-        if len(marks) < 3:
-            raise InputError(f"it has {len(marks)} landmarks, and no curve or outline")
-        source.add(marks[~missing], name, scale=scale, aliases=aliases)
-    elif curves:
-        shares = _share_landmarks(marks, missing, [points for points, _, _ in curves])
-        for (points, curve_name, closed), landmarks in zip(curves, shares, strict=True):
-            source.add(points, curve_name, closed=closed, landmarks=landmarks, scale=scale, aliases=aliases)
+    if curves or not traced:
+        landmarks = {str(i + 1): (x, y) for i, (x, y) in enumerate(marks.tolist()) if not missing[i]}
+        add_specimen(source, name, curves, landmarks, scale=scale, aliases=aliases, axes="y_up", picture=picture)
 
 
 def _points(block: Block) -> np.ndarray:
@@ -117,7 +112,7 @@ def _scale(source: Source, specimen: TpsRecord, name: str) -> float | None:
     try:
         return float(written.replace(",", ".")) if written else None
     except ValueError:
-        source.skip(name, f"SCALE={written[:40]} is not a number, so the outline has no scale")
+        source.warn(name, f"SCALE={written[:40]} is not a number, so the outline has no scale")
         return None
 
 
@@ -125,18 +120,3 @@ def _missing(marks: np.ndarray) -> np.ndarray:
     """tpsDig puts a missing landmark at (-1, -1), which is a real place only among other negative coordinates."""
     flagged = (marks == -1).all(axis=1)
     return np.isnan(marks).any(axis=1) | (flagged & ~(marks[~flagged] < 0).any())
-
-
-def _share_landmarks(
-    marks: np.ndarray, missing: np.ndarray, curves: list[np.ndarray]
-) -> list[dict[str, tuple[float, float]]]:
-    """Each landmark, named by its number, goes to the nearest curve and to any other that it lies on."""
-    owned = np.tile(~missing, (len(curves), 1))
-    if len(curves) > 1 and owned.any():
-        from scipy.spatial import KDTree
-
-        places = np.nan_to_num(marks, posinf=0, neginf=0)
-        distances = np.array([KDTree(np.nan_to_num(points)).query(places)[0] for points in curves])
-        sizes = np.array([np.ptp(points, axis=0).max() for points in curves])
-        owned &= (distances <= ON_CURVE * sizes[:, None]) | (distances == distances.min(axis=0))
-    return [{str(i + 1): (float(marks[i, 0]), float(marks[i, 1])) for i in np.flatnonzero(row)} for row in owned]

@@ -1,15 +1,17 @@
 """Tables of one curve a row or a column. Without a header, the smoothness of the numbers shows their order."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from shapegram.errors import InputError
 from shapegram.geometry.polygons import CLOUD, SMOOTH, openness, roughness
-from shapegram.io.cells import NAMES, Table, columns_of, is_whole, label_column
-from shapegram.io.numbers import is_missing
+from shapegram.io.cells import NAMES, Table, columns_of, is_whole, label_and_group, label_column, plain
+from shapegram.io.numbers import is_blank, is_missing
 from shapegram.io.source import Source, numbered
 
 COORDINATE = re.compile(r"([xy])[\W_]*(\d+)|(.*?(?:\d|[\W_]))?([xy])", re.IGNORECASE)
@@ -44,25 +46,40 @@ def read(source: Source, table: Table) -> None:
     if not len(filled):
         raise InputError("it has no rows of coordinates")
     layout: str = source.options.layout
-    if layout == "auto":
-        layout = _layout(values[filled], headed=len(pairs) > 1)
+    above = _names_above(table, list(pairs.values()))
+    if layout == "auto" and above:
+        layout = "column-pairs"
+    elif layout == "auto":
+        is_morphoj = table.header[columns[0]].startswith(("RawCoord", "ProcCoord"))
+        layout = "xyxy" if is_morphoj else _layout(values[filled], headed=len(pairs) > 1)
     places = filled[:, None] * len(columns) + np.arange(len(columns))
     curves = _arranged(places, layout, np.isnan(values).ravel())
     if not curves:
         raise InputError(f"its {len(filled)} rows of {len(columns)} numbers do not pair up as layout={layout}")
 
     others = sorted(set(range(len(table.columns))) - set(columns))
-    names, labels = _names_and_labels(source, table, others)
+    rows = _specimens(source, table, others) if layout not in DOWN_COLUMNS else []
     for cells, fallback in zip(curves, numbered(source.name, len(curves)), strict=True):
         row, column = divmod(int(cells[0, 0]), len(columns))
-        if layout in DOWN_COLUMNS:
-            name, label = _column_name(table.header[columns[column]]) or fallback, None
-        else:
-            name, label = names[row] or fallback, labels[row]
-        with source.specimen(name):
+        heading = table.header[columns[column]]
+        name, details = rows[row] if rows else (above.get(columns[column]) or _column_name(heading), {})
+        with source.specimen(name := name or fallback):
             if name.casefold() in ("total", "totals", "sum"):
                 raise InputError("it is a row of totals, not an outline")
-            source.add(_points(table, columns, values, cells), name, label=label)
+            source.add(_points(table, columns, values, cells), name, **details)
+
+
+def _names_above(table: Table, pairs: list[list[int]]) -> dict[int, str]:
+    """By its column of x, the name that stands over each pair, if every pair has one and the headings only say x, y."""
+    names, start = {}, 0
+    for x, y in pairs:
+        own = [cell for cell in table.above[start : max(x, y) + 1] if cell]
+        if not own or len(set(own)) > 1 or plain(table.header[x]) != "x":
+            return {}
+        names[x], start = own[0], max(x, y) + 1
+    # Names such as "landmark 1" stand over the points of specimens that are rows.
+    of_points = all(re.fullmatch(r"(lm|landmark|p|pt|point)\d+", plain(name)) for name in names.values())
+    return {} if of_points or len(names) < 2 else names
 
 
 def _headed_pairs(header: Sequence[str]) -> dict[str, list[int]]:
@@ -82,6 +99,11 @@ def _coordinate_columns(table: Table) -> list[int]:
     """The numeric columns, less the numbers of specimens and groups that may come first."""
     described = {*columns_of(table.header, (*NAMES, "scale")), label_column(table.header, None)}
     columns = table.numeric_columns()
+    # Headings that differ only in their final number, such as ProcCoord1 and ProcCoord2, stand apart from the rest.
+    stems = {c: table.header[c].rstrip("0123456789") for c in columns if table.header[c][-1:].isdecimal()}
+    families = Counter(stems.values()).most_common(1)
+    if families and families[0][1] >= 6 and (2 * families[0][1] > len(columns) or "Coord" in families[0][0]):
+        columns = [column for column, stem in stems.items() if stem == families[0][0]]
     if len(described) < len(columns) / 2:
         columns = [column for column in columns if column not in described]
     if len(columns) < 4:
@@ -170,16 +192,32 @@ def _points(table: Table, columns: list[int], values: np.ndarray, cells: np.ndar
     return points[:length]
 
 
-def _names_and_labels(source: Source, table: Table, others: list[int]) -> tuple[list[str], list[str]]:
-    """Without headings, a column whose cells all differ holds names, and one whose cells repeat holds labels."""
+def _specimens(source: Source, table: Table, others: list[int]) -> list[tuple[str, dict[str, Any]]]:
+    """Each row's name and details. Without headings, cells that all differ are names, and ones that repeat labels."""
     rows = len(table.lines)
-    label = label_column(table.header, source.options.label_column)
-    unique = [column for column in others if column != label and len(set(table.columns[column])) == rows]
+    label, group = label_and_group(table.header, source.options.label_column)
+    scale = next((column for column in columns_of(table.header, ["scale"]) if column in others), None)
+    # A column of fractions is a measurement.
+    spare = [c for c in others if c not in (label, group, scale) and is_whole(table.numbers([c]))]
+    unique = [column for column in spare if len(set(table.columns[column])) == rows]
     name = next((column for column in [*columns_of(table.header, NAMES), *unique] if column in others), None)
     if label is None and not any(table.header):
-        label = next((column for column in others if column not in unique), None)
-    names, labels = ([""] * rows if column is None else table.texts(column) for column in (name, label))
-    return names, labels
+        label = next((column for column in spare if column not in unique), None)
+    names, labels, groups = ([""] * rows if column is None else table.texts(column) for column in (name, label, group))
+    scales = [None] * rows if scale is None else table.numbers([scale])[:, 0].tolist()
+    data = table.data(besides={*range(len(table.columns))} - {*others} | {name, label, group, scale})
+    return [
+        (
+            names[row],
+            {
+                "label": labels[row],
+                "group": None if is_blank(groups[row]) else groups[row],
+                "scale": scales[row],
+                "data": {heading: cells[row] for heading, cells in data.items()},
+            },
+        )
+        for row in range(rows)
+    ]
 
 
 def _column_name(heading: str) -> str:

@@ -14,8 +14,11 @@ from shapegram.errors import InputError
 from shapegram.geometry.curve import Curve
 from shapegram.io.writing import write_curves
 from tests.library.io.making import SQUARE, blob, disc, lines, read, saved, zipped
+from tests.library.io.test_digitised import markups, shapes
+from tests.library.io.test_drawings import as_svg, sides
 from tests.library.io.test_dxf import written
 from tests.library.io.test_imagej import boxed, selection
+from tests.library.io.test_workbooks import workbook
 
 ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 100))
 POINTS = blob(count=8)
@@ -44,6 +47,10 @@ FILES = {
     "a.svg": '<svg viewBox="0 0 9 9" width="9mm"><g transform="rotate(9)"><circle r="4" id="c"/><use href="#c" x="2"/>'
     '<path fill="red" d="M0 0 L9 0 A4 4 0 0 1 5 9 C1 2 3 4 0 5z"/><rect width="2" height="3" rx="1"/></g></svg>',
     "a.dxf": dxf(),
+    "pieces.svg": as_svg([SQUARE], [*sides(POINTS, 0.001), POINTS[[0, 4]]])[1],
+    "stereomorph.txt": shapes(left=POINTS[:5], right=POINTS[4:]),
+    "a.mrk.json": markups(("Curve", np.insert(POINTS, 2, 0, axis=1)), ("Fiducial", [(1, 2, 0)])),
+    "a.xlsx": workbook({"a": SQUARE}),
     "a.roi": selection(ROI_TYPE.POLYGON, POINTS),
     "b.roi": boxed(
         ROI_TYPE.RECT, multi_coordinates=np.float32([0, 0, 0, 1, 4, 0, 2, 4, 4, 0, 4, 4]), shape_roi_size=12

@@ -96,3 +96,41 @@ def test_coco_masks_run_down_the_columns(counts):
     assert (curve.name, curve.label, curve.landmarks) == ("a.jpg#5", "cat", {"nose": (2, 2)})
     assert box(curve) == pytest.approx([1.5, 1.5, 4.5, 5.5])
     assert "a box is not an outline" in reasons(skipped)
+
+
+def collection(properties, ring=RING, **members):
+    feature = {"type": "Feature", "geometry": {"type": "Polygon", "coordinates": [ring]}, "properties": properties}
+    return json.dumps({"type": "FeatureCollection", "features": [feature], **members})
+
+
+@pytest.mark.parametrize(
+    "classification",
+    ["Tumor", {"name": "Tumor"}, {"names": ["Tumor"]}, '{ "name": "Tumor", "color": [0] }', "{'name': 'Tumor'}"],
+)
+def test_qupaths_classes_and_measurements(classification):
+    properties = {"objectType": "cell", "classification": classification, "measurements": {"Area": 16}}
+    curve = only("a.geojson", collection(properties))
+    assert (curve.label, curve.axes, curve.data) == ("Tumor", "y_down", {"objectType": "cell", "Area": 16})
+
+
+@pytest.mark.parametrize(
+    ("shift", "crs", "axes"),
+    [
+        (70, None, "degrees"),
+        (70, "urn:ogc:def:crs:EPSG::4326", "degrees"),
+        (70, "EPSG:3857", "y_up"),
+        (500, None, None),
+    ],
+)
+def test_geojson_is_in_degrees_unless_it_cannot_be(shift, crs, axes):
+    members = {"crs": {"type": "name", "properties": {"name": crs}}} if crs else {}
+    curve = only("a.geojson", collection({}, np.add(RING, shift).tolist(), **members))
+    assert (curve.axes, curve.points.tolist()) == (axes, np.add(SQUARE, shift).tolist())
+
+
+def test_other_properties_and_keys_are_data():
+    about = {"name": "a", "label": " elm ", "group": "tree 1", "age": 3, "site": "north"}
+    for text in collection(about), json.dumps({"points": SQUARE, **about}):
+        curve = only("a.json", text)
+        assert (curve.name, curve.label, curve.group, curve.data) == ("a", "elm", "tree 1", {"age": 3, "site": "north"})
+        assert only("a.json", text, label_column="Site").label == "north"

@@ -7,7 +7,7 @@ import pytest
 from shapegram.errors import InputError, LimitError
 from shapegram.io import archives, source
 from shapegram.io.reading import read_curves, read_images
-from tests.library.io.making import SQUARE, disc, lines, read, reasons, saved, zipped
+from tests.library.io.making import SQUARE, disc, lines, read, reading, reasons, saved, zipped
 
 OUTLINE = lines(SQUARE)
 PICTURE = saved(disc() > 0.5)
@@ -53,6 +53,50 @@ def test_a_picture_beside_its_annotations_is_not_traced():
     assert labels_of({"a.png": PICTURE, "a.json": notes}) == ["elm"]
 
 
+@pytest.mark.parametrize(
+    ("stated", "expected"),
+    [("C:\\mine\\ELM.PNG", "pictures/elm.png"), ("b/1.png", "pictures/b/1.png"), ("oak.png", None)],
+)
+def test_an_annotated_picture_is_found_in_any_folder_and_case(stated, expected):
+    pictures = {f"pictures/{name}.png": PICTURE + name.encode() for name in ("elm", "a/1", "b/1")}
+    found = reading("all.zip", zipped({"tps/a.tps": f"LM=4\n{OUTLINE}IMAGE={stated}", **pictures}))
+    assert (found.items[0].picture, len(found.items), found.skipped) == (expected, 3 if expected else 4, [])
+    assert found.pictures.get(expected) == pictures.get(expected)
+
+
+@pytest.mark.parametrize(("encoding", "label"), [("shift_jis", "イチョウ"), ("CP1251", "Дуб"), ("gbk", "银杏")])
+def test_text_that_is_not_utf8_takes_an_encoding(encoding, label):
+    text = "species,x,y\n" + lines((label, *point) for point in SQUARE)
+    assert "read as Windows-1252" in reasons(reading("a.csv", text.encode(encoding)).warnings)
+    for content in text.encode(encoding), text.encode(), text.encode("utf-16"):
+        found = reading("a.csv", content, encoding=encoding)
+        assert (found.items[0].label, found.warnings) == (label, [])
+
+
+def test_a_wrong_encoding_is_an_error():
+    assert reading("a.csv", f"# é\n{OUTLINE}".encode("cp1252"), encoding="windows-1252").warnings == []
+    with pytest.raises(InputError, match="neither UTF-8 nor shift_jis"):
+        read("a.csv", b"# \x81 \n" + OUTLINE.encode(), encoding="sjis")
+    with pytest.raises(ValueError, match="name of a text encoding"):
+        read("a.csv", OUTLINE, encoding="zip")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("a.json", '{"a.jpg1": {"filename": "a.jpg", "regions": [{"shape_attributes": {}}]}}', "VIA.*COCO"),
+        ("a.csv", "filename,file_size,region_count,region_id,region_shape_attributes\na,1,1,0,{}", "VIA.*COCO"),
+        ("a.json", '[{"annotations": [{"result": [{"from_name": "label"}]}]}]', "Label Studio.*COCO"),
+        ("a.json", '[{"image": "a", "label": [{"points": [], "polygonlabels": ["a"]}]}]', "Label Studio.*COCO"),
+        ("a.xml", '<?xml version="1.0"?>\n<annotations>\n  <version>1.1</version></annotations>', "CVAT.*COCO"),
+        ("a.zip", zipped({"lakes.shp": b"\0\0'\n", "lakes.dbf": b"\3"}), "shapefile.*GeoJSON"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named_with_the_export_to_use(name, content, advice):
+    with pytest.raises(InputError, match=advice):
+        read(name, content)
+
+
 def test_photographs_are_kept_as_they_are():
     members = {"cat/a.png": PICTURE, "b.png": PICTURE, "cut.png": PICTURE[:60], "l.csv": "file,label\nb.png,dog"}
     images, skipped, *_ = read_images([("all.zip", zipped(members))])
@@ -66,7 +110,7 @@ def test_a_damaged_file_leaves_the_others():
     files = [("a.zip", zipped({"a.txt": OUTLINE})[:-9]), ("b.xlsx", b"PK\3\4"), ("c.csv", b""), ("d", OUTLINE.encode())]
     curves, skipped, *_ = read_curves(files)
     assert [curve.name for curve in curves] == ["d"]
-    for reason in ("damaged", "save the sheet as CSV", "empty"):
+    for reason in ("damaged", "not a readable workbook", "empty"):
         assert reason in reasons(skipped)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from shapegram.errors import InputError, LimitError
 from shapegram.geometry.polygons import area
-from tests.library.io.making import box, only, read, reasons
+from tests.library.io.making import box, only, read, reading, reasons
 
 TRIANGLE = '<path id="t" d="M0 0 l10 0 -5 9z"/>'
 
@@ -43,7 +43,7 @@ def test_curves_are_flattened_closely(shape, expected):
 
 
 def test_a_stroke_is_open_unless_its_ends_meet():
-    body = '<g fill="none" stroke="red"><path d="M0 0 H9 V9"/><polyline points="0,0 9,0 9,9 0,0"/></g>'
+    body = '<g fill="none" stroke="red"><path d="M20 0 H29 L25 9"/><polyline points="0,0 9,0 9,9 0,0"/></g>'
     assert [curve.closed for curve in read("a.svg", drawing(body))[0]] == [False, True]
 
 
@@ -52,10 +52,9 @@ def test_holes_backdrops_and_templates_are_not_outlines():
         f'<rect width="100%" height="100%"/><marker id="m">{TRIANGLE}</marker><symbol id="s">{TRIANGLE}</symbol>'
         '<use href="#s" x="50"/><path d="M0 0H30V30H0z M10 10h5v5h-5z M40 40h5v5h-5z"/>'
     )
-    curves, skipped = read("a.svg", drawing(body))
+    curves, skipped, _, counts, _ = reading("a.svg", drawing(body))
     assert [box(curve) for curve in curves] == [[50, 0, 60, 9], [0, 0, 30, 30], [40, 40, 45, 45]]
-    assert "backdrop" in reasons(skipped)
-    assert "hole" not in reasons(skipped)
+    assert (skipped, counts) == ([], {"frames": 1, "holes": 1})
 
 
 def test_a_broken_path_costs_only_itself():

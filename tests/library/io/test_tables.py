@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 
 from shapegram.errors import InputError
-from tests.library.io.making import blob, lines, only, read, reasons
+from shapegram.geometry.curve import Curve
+from shapegram.io.writing import write_curves
+from tests.library.io.making import blob, lines, only, read, reading, reasons
 
 OUTLINES = [blob(seed) for seed in range(10)]
 NAMES = [f"leaf {number}" for number in range(10)]
@@ -62,6 +64,9 @@ def test_spellings_of_one_outline(text):
         lines([["", *HEADINGS[::2], *HEADINGS[1::2]], *([name, *row] for name, row in zip(NAMES, XXYY, strict=True))]),
         lines([name, *row] for name, row in zip(NAMES, XXYY, strict=True)),
         lines([[f"{name}_{axis}" for name in NAMES for axis in "xy"], *ROW_PAIRS.T]),
+        lines([[cell for name in NAMES for cell in (name, "")], ["X", "Y"] * 10, *ROW_PAIRS.T]),
+        lines([["Leaves"], [], [name for name in NAMES for _ in "xy"], ["x (mm)", "y (mm)"] * 10, *ROW_PAIRS.T]),
+        lines([[cell for name in NAMES for cell in (name, "")], *ROW_PAIRS.T]),
     ],
 )
 def test_named_outlines_in_long_and_wide_tables(text):
@@ -133,3 +138,69 @@ def test_a_bad_cell_is_named_and_costs_one_specimen():
 def test_what_cannot_be_read_is_not_guessed(text, message):
     with pytest.raises(InputError, match=message):
         read("a.csv", text)
+
+
+ABOUT = [("elm", "t1", 3, "north"), ("elm", "t2", 4.5, "")]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [
+            ["leaf", "species", "group", "age", "site", "curvature", "x", "y"],
+            *([NAMES[n], *ABOUT[n], x * y, x, y] for n in (0, 1) for x, y in OUTLINES[n]),
+        ],
+        [["name", "species", "group", "age", "site", *HEADINGS], *([NAMES[n], *ABOUT[n], *XYXY[n]] for n in (0, 1))],
+        [
+            ["Id", "Species", "Group", "age", "site", *(f"RawCoord{n + 1}" for n in range(48))],
+            *([NAMES[n], *ABOUT[n], *XYXY[n]] for n in (0, 1)),
+        ],
+    ],
+)
+def test_other_columns_of_a_specimen_are_its_data(rows):
+    found = reading("a.csv", lines(rows))
+    assert_outlines(found.items, OUTLINES[:2])
+    assert [(c.name, c.label, c.group, c.data, c.axes) for c in found.items] == [
+        ("leaf 0", "elm", "t1", {"age": 3, "site": "north"}, None),
+        ("leaf 1", "elm", "t2", {"age": 4.5}, None),
+    ]
+    assert not found.warnings
+
+
+def test_our_own_table_gives_every_field_back():
+    data = {"x": 1, "species": "é", "area": 2.5, "z": 3, "file": "a.png", "order": "Rosales", "height": 2}
+    curves = [Curve(OUTLINES[0], id="c1", group="g", axes="y_up", data=data), Curve(OUTLINES[1], id="c2", label="b")]
+    found, _ = read("a.csv", write_curves(curves, "csv"))
+    assert_outlines(found, OUTLINES[:2])
+    assert [c.to_json() | {"points": 0} for c in found] == [c.to_json() | {"points": 0} for c in curves]
+
+
+def test_longitude_and_latitude_are_degrees():
+    assert only("a.csv", "lat,lon\n" + ONE).axes == "degrees"
+
+
+@pytest.mark.parametrize("count", [16, 60, 3000])
+@pytest.mark.parametrize("order", ["shuffled", "by x", "by y"])
+def test_points_that_are_out_of_order_are_no_outline(count, order):
+    points = np.random.default_rng(0).permutation(blob(1, count))
+    points = points if order == "shuffled" else points[points[:, "xy".index(order[-1])].argsort()]
+    with pytest.raises(InputError, match="not in order"):
+        read("a.csv", lines(points))
+    assert len(only("a.csv", lines(points), closed=True).points) == count
+
+
+def test_rough_outlines_are_outlines():
+    star = np.resize([10, 1], 40) * np.exp(2j * np.pi * np.arange(40) / 40)
+    noisy = blob(0, 2000) + np.random.default_rng(0).normal(0, 0.5, (2000, 2))
+    saw = np.column_stack([np.arange(40), np.resize([0, 1], 40) + np.arange(40) ** 2 / 100])
+    for points in np.column_stack([star.real, star.imag]), noisy, saw:
+        assert len(only("a.csv", "x,y\n" + lines(points)).points) == len(points)
+
+
+@pytest.mark.parametrize(
+    "header", [" ,Area,X,Y", "n,file,lat,lon", "name,species,x,y", "n,tag,height,width", "n,tag,centroid_x,centroid_y"]
+)
+def test_a_table_with_an_object_on_each_row_is_no_outline(header):
+    rows = [(f"s{n}", 300 + n % 4, x, y) for n, (x, y) in enumerate(blob(count=6))]
+    with pytest.raises(InputError, match="objects"):
+        read("a.csv", f"{header}\n{lines(rows)}")

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from shapegram.errors import InputError
-from tests.library.io.making import SQUARE, blob, lines, only, read, reasons
+from tests.library.io.making import SQUARE, blob, lines, only, read, reading, reasons
 
 POINTS = lines(SQUARE, " ")
 
@@ -40,6 +40,25 @@ def test_y_can_be_flipped():
     assert (curve.points[2].tolist(), curve.landmarks) == ([4, -4], {"1": (4, -4)})
 
 
+def test_y_runs_up_until_it_is_flipped():
+    options = {}, {"flip_y": True}, {"axes": "y_down"}
+    assert [only("a.tps", f"LM=4\n{POINTS}", **each).axes for each in options] == ["y_up", "y_down", "y_down"]
+
+
+def test_a_specimens_curves_are_joined_on_request():
+    ring = blob()
+    parts = ring[:9], np.vstack([ring[16:], ring[:1]]), ring[15:7:-1]
+    text = f"LM=1\n{lines(ring[:1], ' ')}CURVES=3\n" + "".join(f"POINTS={len(p)}\n{lines(p, ' ')}" for p in parts)
+    assert len(read("a.tps", text)[0]) == 3
+    curve = only("a.tps", text + "ID=jaw", join_curves=True)
+    assert (curve.name, curve.closed, curve.points.tolist(), list(curve.landmarks)) == (
+        "jaw",
+        True,
+        ring.tolist(),
+        ["1"],
+    )
+
+
 def test_a_numbered_specimen_is_named_after_its_picture():
     assert only("a.tps", f"LM=4\n{POINTS}IMAGE=C:\\scans\\elm.jpg\nID=0").name == "elm.jpg"
 
@@ -47,9 +66,9 @@ def test_a_numbered_specimen_is_named_after_its_picture():
 def test_minus_one_is_missing_only_among_positive_coordinates():
     corners = [[-1, -1], [1, -1], [1, 1], [-1, 1]]
     assert only("a.tps", "LM=4\n" + lines(corners, " ")).points.tolist() == corners
-    [curve], skipped = read("a.tps", f"LM=2\n-1 -1\n4 4\nCURVES=1\nPOINTS=4\n{POINTS}")
+    [curve], _, warnings, *_ = reading("a.tps", f"LM=2\n-1 -1\n4 4\nCURVES=1\nPOINTS=4\n{POINTS}")
     assert curve.landmarks == {"2": (4, 4)}
-    assert "landmarks [1] are marked as missing" in reasons(skipped)
+    assert "landmarks [1] are marked as missing" in reasons(warnings)
 
 
 def test_landmarks_go_to_the_curves_that_they_lie_on():
