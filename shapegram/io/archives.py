@@ -22,6 +22,7 @@ MAX_RATIO = 200
 RATIO_APPLIES_FROM = 16 << 20
 
 IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".pbm", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp"}
+IMAGE_SUFFIXES |= {".heic", ".heif", ".npy"}
 # These are zips too, but not of outlines.
 OFFICE_SUFFIXES = {".docx", ".numbers", ".ods", ".pptx"}
 WORKBOOK_SUFFIXES = {".xlsm", ".xlsx"}

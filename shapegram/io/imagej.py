@@ -4,10 +4,13 @@ import struct
 from collections.abc import Iterator
 
 import numpy as np
-from roifile import ROI_SUBTYPE, ROI_TYPE, ImagejRoi
+from roifile import ROI_OPTIONS, ROI_SUBTYPE, ROI_TYPE, ImagejRoi
+from scipy.interpolate import CubicSpline
 
 from shapegram.errors import InputError
-from shapegram.geometry.polygons import ellipse, rectangle
+from shapegram.geometry.curve import MAX_POINTS
+from shapegram.geometry.polygons import ellipse, rectangle, side_lengths
+from shapegram.io.annotations import CORNER, picture_beside
 from shapegram.io.source import Source, malformed
 
 OPEN = (ROI_TYPE.LINE, ROI_TYPE.POLYLINE, ROI_TYPE.FREELINE, ROI_TYPE.ANGLE)
@@ -30,18 +33,34 @@ def read(source: Source) -> None:
             parts = [(ring, True) for ring in _rings(roi.multi_coordinates.astype(float))]
         else:
             parts = [(_points(roi), roi.roitype not in OPEN)]
-    source.add_parts(parts, source.name, aliases=[roi.name])
+    # ImageJ measures areas from a pixel's corner, and lines from its centre.
+    parts = [(points + CORNER * closed, closed) for points, closed in parts]
+    source.add_parts(parts, source.name, aliases=[roi.name], **picture_beside(source).details)
 
 
 def _points(roi: ImagejRoi) -> np.ndarray:
     if roi.roitype not in (ROI_TYPE.RECT, ROI_TYPE.OVAL):
-        return np.array(roi.coordinates(), float)
+        points = np.array(roi.coordinates(), float)
+        return _spline(points, roi.roitype not in OPEN) if roi.options & ROI_OPTIONS.SPLINE_FIT else points
     box: tuple[float, float, float, float] = (roi.left, roi.top, roi.right, roi.bottom)
     if roi.subpixelrect:
         box = (roi.xd, roi.yd, roi.xd + roi.widthd, roi.yd + roi.heightd)
     if roi.roitype == ROI_TYPE.OVAL:
         return ellipse(*box)
     return _rounded(*box, roi.rounded_rect_arc_size) if roi.rounded_rect_arc_size > 0 else rectangle(*box)
+
+
+def _spline(nodes: np.ndarray, closed: bool) -> np.ndarray:
+    """The file keeps only the nodes. ImageJ joins them by a cubic whose parameter grows by the root of each chord."""
+    nodes = np.vstack([nodes, nodes[:1]]) if closed else nodes
+    nodes = nodes[np.r_[True, side_lengths(nodes) > 0]]
+    if len(nodes) < 3:
+        return nodes
+    chords = side_lengths(nodes)
+    knots = np.r_[0, np.sqrt(chords).cumsum()]
+    count = int(np.clip(chords.sum() / 2, 100, MAX_POINTS))
+    spline = CubicSpline(knots, nodes, bc_type="periodic" if closed else "natural")
+    return spline(np.linspace(0, knots[-1], count, endpoint=not closed))
 
 
 def _rounded(left: float, top: float, right: float, bottom: float, diameter: float) -> np.ndarray:

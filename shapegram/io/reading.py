@@ -12,12 +12,13 @@ import numpy as np
 
 from shapegram.errors import InputError
 from shapegram.geometry.curve import Curve, Skipped
-from shapegram.io import descriptions, tables
+from shapegram.io import descriptions, tables, yolo
 from shapegram.io.archives import IMAGE_SUFFIXES, unpack
 from shapegram.io.cells import label_column
 from shapegram.io.foreign_formats import refuse_foreign
 from shapegram.io.images import ImageFile, open_image
 from shapegram.io.labels import Folders, label_of
+from shapegram.io.scene_refusal import refuse_scenes
 from shapegram.io.source import Budget, FoundCurve, PictureFiles, ReadOptions, Source, listed
 from shapegram.io.specimen_names import Names, SpecimenNames
 from shapegram.work import parallel_map
@@ -27,7 +28,7 @@ BY_SUFFIX = {".tps": "tps", ".nts": "nts", ".dta": "nts", ".chc": "chain_codes",
 BY_SUFFIX |= {".csv": "tables", ".tsv": "tables", ".svg": "svg_files", ".svgz": "svg_files", ".fcsv": "slicer"}
 BY_SUFFIX |= dict.fromkeys((".geojson", ".json", ".jsonl", ".ndjson"), "json_files")
 BY_SIGNATURE = {
-    "tracing": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP",
+    "tracing": rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II[*+]\0|MM\0[*+]|BM.{4}\0{4}|RIFF.{4}WEBP|\x93NUMPY|.{4}ftyphe",
     "imagej": rb"Iout",
     "dxf": rb"AutoCAD Binary DXF",
 }
@@ -56,12 +57,14 @@ class Reading(NamedTuple):
 def read_curves(files: Sequence[tuple[str, bytes]], options: ReadOptions | None = None) -> Reading:
     """The curves in (name, content) files, in their order."""
     sources, skipped = sources_of(files, options)
-    for source in sources:
+    unread = yolo.read_labels(sources)
+    for source in unread:
         if source.member.suffix not in IMAGE_SUFFIXES:
             _read(source)
     annotated = {name for source in sources if source.found for name in source.pictures}
-    pictures = [source for source in sources if source.member.suffix in IMAGE_SUFFIXES]
+    pictures = [source for source in unread if source.member.suffix in IMAGE_SUFFIXES]
     parallel_map(_read, [source for source in pictures if source.name not in annotated])
+    refuse_scenes(sources)
     _read_tables_that_name_nothing(sources)
 
     found = [(source, item) for source in sources for item in source.found]

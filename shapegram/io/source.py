@@ -66,7 +66,11 @@ class ReadOptions(BaseModel):
     background: Literal["auto", "light", "dark"] = Field(
         "auto", description="The background of masks and scans. By default it is what lies along the frame."
     )
-    objects: Literal["all", "largest"] = Field("all", description="Which objects of a mask or scan to trace.")
+    objects: Literal["all", "largest", "everything"] = Field(
+        "all",
+        description="Which objects of a mask or scan to trace: `all` the specimens, the `largest` one, or "
+        "`everything`, with rulers, cards and sheets, and with objects that touch left uncut.",
+    )
 
     @field_validator("encoding")
     @classmethod

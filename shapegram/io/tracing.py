@@ -1,5 +1,9 @@
 """Masks, label images and scans. A picture of a few flat values is a mask, and any other is a scan."""
 
+from collections import Counter
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 from PIL import Image
 from scipy import ndimage
@@ -7,8 +11,12 @@ from scipy import ndimage
 from shapegram.errors import InputError
 from shapegram.geometry.polygons import area
 from shapegram.io.contours import expect_objects, mask_outlines, outlines
-from shapegram.io.images import open_image
-from shapegram.io.scans import frame_of, scan_field
+from shapegram.io.images import open_image, stretched
+from shapegram.io.paper import shrunk
+from shapegram.io.resolution import scale_of
+from shapegram.io.rulers import without_rulers
+from shapegram.io.scans import Scan, frame_of, scan_of
+from shapegram.io.scene_refusal import SceneError
 from shapegram.io.source import Source, numbered
 
 # A longer scan is shrunk to this many pixels, which still leaves its outline more points than any analysis uses.
@@ -19,21 +27,42 @@ VOID = 255  # The palette index with which PASCAL VOC and its imitators edge the
 def read(source: Source) -> None:
     image = open_image(source.content, source.name)
     source.budget.spend(pixels=image.width * image.height)
-    if getattr(image, "is_animated", False) and image.format != "MPO":
+    if image.info.get("has_more_pages") or (getattr(image, "is_animated", False) and image.format != "MPO"):
         source.skip(source.name, "only its first page is traced; save the pages as files of their own")
     values = _flat_values(image)
-    traced = _scan(source, image) if values is None else _mask(source, values, indexed=image.mode == "P")
+    scan = _scan(source, image) if values is None else _drawn_scan(source, image, values)
+    traced = _traced(source, image, scan) if scan else _mask(source, np.asarray(values), indexed=image.mode == "P")
     if source.options.objects == "largest" and len(traced) > 1:
-        source.skip(source.name, f"{len(traced) - 1} smaller objects, since objects=largest")
+        source.count("smaller objects", len(traced) - 1)
         traced = [max(traced, key=area)]
+    scale = scale_of(source, image)
     for points, name in zip(traced, numbered(source.name, len(traced)), strict=True):
-        source.add(points, name, closed=True)
+        source.add(points, name, closed=True, scale=scale, axes="y_down", picture=source.name)
+
+
+def outline_in_box(source: Source, image: Image.Image, box: np.ndarray) -> np.ndarray:
+    """The outline of the one object that fills a box, given by two corners, against a plain background."""
+    margin = 4 + 0.15 * np.ptp(box, axis=0).max()
+    start, stop = np.clip([box.min(axis=0) - margin, box.max(axis=0) + margin], 0, image.size).astype(int)
+    source.budget.spend(pixels=int(np.prod(stop - start)))
+    # What else lies near the box is no concern of the file's.
+    aside = replace(
+        source, warnings=[], counts=Counter(), options=source.options.model_copy(update={"objects": "everything"})
+    )
+    traced = []
+    with suppress(SceneError):
+        crop = image.crop((*start, *stop))
+        traced = [outline + start for outline in _traced(aside, crop, _scan(aside, crop))]
+    for outline in sorted(traced, key=area, reverse=True):
+        if (abs([outline.min(axis=0), outline.max(axis=0)] - box) < 2 + 0.15 * np.ptp(box, axis=0)).all():
+            return outline
+    raise InputError("a box is not an outline, and no object that fills it stands out from a plain background")
 
 
 def _channels(image: Image.Image) -> np.ndarray:
     """Shape (rows, columns, 1 or 3). A cut-out is its alpha, whatever its colours are."""
     if image.mode.startswith(("I", "F")):
-        return np.nan_to_num(np.asarray(image, np.float32), posinf=0, neginf=0)[..., None]
+        return np.nan_to_num(np.asarray(image), posinf=0, neginf=0)[..., None]
     if _is_cut_out(image):
         return np.asarray(image.convert("RGBA").getchannel("A"))[..., None]
     return np.atleast_3d(np.asarray(image.convert("L" if image.mode in ("1", "L", "LA") else "RGB")))
@@ -90,11 +119,16 @@ def _mask(source: Source, values: np.ndarray, *, indexed: bool) -> list[np.ndarr
         values = np.where(values == VOID, 0, values)
     margin = _drawn_frame(values)
     values = values[margin : len(values) - margin, margin : values.shape[1] - margin]
-    background = _background(values, source.options.background)
+    background = _background(source, values)
     inside = values != background
     levels = np.unique(values[inside])
     if len(levels) < 2 or background != 0 or not _are_labels(values, levels):
-        return [outline + margin for outline in mask_outlines(source, inside, source.name)]
+        inside = _specimens(source, inside, is_mask=len(levels) == 1 and 0 in (background, levels[0]))
+        return [outline + margin for outline in outlines(source, inside, None, cut=_is_choosy(source))]
+    if not (indexed or _are_numbered(levels)) and len(levels) <= 64:
+        # These may be the shades of a drawing on black, with its scale bar.
+        inside = _specimens(source, inside, is_mask=True)
+        levels = np.unique(values[inside])
     labels = np.where(inside, np.searchsorted(levels, values) + 1, 0)
     traced = []
     boxes = ndimage.find_objects(labels)
@@ -103,7 +137,7 @@ def _mask(source: Source, values: np.ndarray, *, indexed: bool) -> list[np.ndarr
         name = f"{source.name}, value {levels[label - 1]:g}"
         with source.specimen(name):
             corner = np.array([columns.start, rows.start]) + margin
-            traced += [outline + corner for outline in mask_outlines(source, labels[rows, columns] == label, name)]
+            traced += [outline + corner for outline in mask_outlines(source, labels[rows, columns] == label)]
     return traced
 
 
@@ -119,9 +153,9 @@ def _drawn_frame(values: np.ndarray) -> int:
     return 0
 
 
-def _background(values: np.ndarray, stated: str) -> float:
-    if stated != "auto":
-        return values.max() if stated == "light" else values.min()
+def _background(source: Source, values: np.ndarray) -> float:
+    if source.options.background != "auto":
+        return values.max() if source.options.background == "light" else values.min()
     frame = frame_of(values)
     # Cells may crowd a label image to its edges.
     levels = np.unique(values[::2, ::2])
@@ -129,8 +163,28 @@ def _background(values: np.ndarray, stated: str) -> float:
         return 0
     # An object cropped to its box can take up most of the frame, but seldom the corners.
     corners = np.repeat(values[[0, 0, -1, -1], [0, -1, 0, -1]], len(frame) // 4)
-    levels, votes = np.unique(np.concatenate([frame, corners]), return_counts=True)
-    return levels[votes.argmax()]
+    candidates, votes = np.unique(np.concatenate([frame, corners]), return_counts=True)
+    commonest = candidates[votes.argmax()]
+    if len(levels) != 2 or not _may_be_cropped(values == commonest):
+        return commonest
+    source.warn(
+        source.name,
+        "both of its values run along the frame, and the dark one is taken for the background; "
+        "set background=light if it is the object",
+    )
+    return levels[0]
+
+
+def _may_be_cropped(common: np.ndarray) -> bool:
+    """Whether what takes up most of the frame may be one object, and the rest the gaps that its box leaves."""
+    rest = ~common
+    if frame_of(rest).mean() < 0.15 or not all(side.any() for side in (*common[[0, -1]], *common.T[[0, -1]])):
+        return False
+    gaps, count = ndimage.label(rest)
+    on_frame = np.isin(gaps, frame_of(gaps)) & rest
+    is_one_object = ndimage.label(common, np.ones((3, 3)))[1] == 1
+    has_corner = rest[[0, 0, -1, -1], [0, -1, 0, -1]].any()
+    return bool(is_one_object and on_frame.sum() > 0.8 * rest.sum() and (has_corner or count > 1))
 
 
 def _are_numbered(levels: np.ndarray) -> bool:
@@ -145,9 +199,49 @@ def _are_labels(values: np.ndarray, levels: np.ndarray) -> bool:
     return all((edges == level).sum() ** 2 < 20 * (values == level).sum() for level in levels)
 
 
-def _scan(source: Source, image: Image.Image) -> list[np.ndarray]:
+def _scan(source: Source, image: Image.Image) -> Scan:
     if min(image.size) < 8:
         raise InputError("it is too small to trace")
-    field = scan_field(_channels(image), SCAN_SIDE, source.options.background)
-    stretch = np.array(image.size) / field.shape[::-1]
-    return [(outline + 0.5) * stretch - 0.5 for outline in outlines(source, field > 0, field, source.name)]
+    channels = _channels(image)
+    if channels.dtype != np.uint8:
+        channels = stretched(channels[..., 0])[..., None]
+    pixels = shrunk(channels, SCAN_SIDE).astype(np.float32)
+    return scan_of(pixels, source.options.background, seek_sheet=_is_choosy(source))
+
+
+def _drawn_scan(source: Source, image: Image.Image, values: np.ndarray) -> Scan | None:
+    """Flat colours on paper are a mask, unless the picture shows a scan's ruling, shadows or sheet."""
+    if image.mode in ("L", "RGB", "RGBA") and frame_of(values).all() and image.getcolors(2) is None:
+        with suppress(InputError):
+            scan = _scan(source, image)
+            if scan.is_ruled or scan.shadows or scan.sheet is not None:
+                return scan
+    return None
+
+
+def _traced(source: Source, image: Image.Image, scan: Scan) -> list[np.ndarray]:
+    is_cut_out = _is_cut_out(image)
+    inside = _specimens(source, scan.field > 0, is_mask=is_cut_out)
+    if source.options.background == "auto" and not is_cut_out and scan.is_scene(inside):
+        source.warnings.clear()
+        source.counts.clear()
+        raise SceneError
+    source.count("shadows", scan.shadows)
+    if scan.is_ruled:
+        source.warn(source.name, "its paper is ruled; the lines are left out, and so is any part as thin and as pale")
+    if scan.sheet is not None:
+        source.warn(
+            source.name,
+            "its large four-sided object is taken for a sheet, and only what lies on it is traced; "
+            "objects=everything traces the sheet",
+        )
+    stretch = np.array(image.size) / scan.field.shape[::-1]
+    return [(outline + 0.5) * stretch - 0.5 for outline in outlines(source, inside, scan.field, cut=_is_choosy(source))]
+
+
+def _specimens(source: Source, inside: np.ndarray, *, is_mask: bool) -> np.ndarray:
+    return without_rulers(source, np.ascontiguousarray(inside), is_mask=is_mask) if _is_choosy(source) else inside
+
+
+def _is_choosy(source: Source) -> bool:
+    return source.options.objects != "everything"

@@ -3,6 +3,7 @@ import struct
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import ExifTags, Image, ImageOps
 
@@ -119,3 +120,33 @@ def test_too_many_pixels_are_refused_from_the_header(side):
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
     with pytest.raises(LimitError, match="80 megapixels"):
         decode_photo(bytes(content), "p", 100)
+
+
+@pytest.mark.parametrize("size", [(70_000_000, 1), (1, 70_000)])
+def test_an_absurd_shape_is_refused_from_the_header(size):
+    content = bytearray(saved(picture(), "PNG"))
+    content[16:24] = struct.pack(">II", *size)
+    content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
+    with pytest.raises(LimitError, match="65,535 a side"):
+        decode_photo(bytes(content), "p", 100)
+
+
+@pytest.mark.parametrize("max_side", [48, 96])
+def test_a_hot_pixel_does_not_blank_a_deep_picture(max_side):
+    large = picture().resize((384, 256), Image.Resampling.NEAREST)
+    deep = np.asarray(large, np.uint16) * 3 + 300
+    deep[200, 300] = 65535
+    assert_shows(decode_photo(saved(Image.fromarray(deep), "PNG"), "p", 4 * max_side), large)
+
+
+@pytest.mark.parametrize(("orientation", "stored"), [(1, 0), (6, 90)])
+def test_heic_is_read_upright_and_leaves_pillow_as_it_was(orientation, stored):
+    exif, content = Image.Exif(), io.BytesIO()
+    exif[ExifTags.Base.Orientation] = orientation
+    pillow_heif.from_pillow(picture().rotate(stored, expand=True).convert("RGB")).save(content, exif=exif.tobytes())
+    photo = decode_photo(content.getvalue(), "p", 48)
+    assert (photo.width, photo.height) == open_image(content.getvalue(), "p").size == (96, 64)
+    assert_shows(photo, picture())
+    assert "HEIF" not in Image.OPEN
+    with pytest.raises(InputError, match="half-sent"):
+        decode_photo(content.getvalue()[:-60], "half-sent", 48)

@@ -24,8 +24,8 @@ RING = [*SQUARE, SQUARE[0]]
         {"x": [0, 4, 4, 0], "y": [0, 0, 4, 4]},
         {"curves": [{"points": [[point] for point in SQUARE]}]},
         {"type": "Polygon", "coordinates": [[[x, y, 9] for x, y in RING]]},
-        [{"segmentation": [np.ravel(SQUARE).tolist()]}],
-        {"shapes": [{"label": "a", "shape_type": "rectangle", "points": [[0, 0], [4, 4]]}]},
+        [{"segmentation": [(np.ravel(SQUARE) + 0.5).tolist()]}],
+        {"shapes": [{"label": "a", "shape_type": "rectangle", "points": [[0.5, 0.5], [4.5, 4.5]]}]},
     ],
 )
 def test_spellings_of_one_square(document):
@@ -74,8 +74,8 @@ def test_labelme_points_become_landmarks_of_their_group():
         {"label": "patch", "points": [[10, 20], [15, 23]], "shape_type": "mask", "mask": mask},
     ]
     (leaf, seed, patch), skipped = read("a.json", json.dumps({"imagePath": "..\\a.jpg", "shapes": shapes}))
-    assert (leaf.name, leaf.label, leaf.landmarks) == ("a.jpg#1", "leaf", {"tip": (4, 4)})
-    assert box(seed) == pytest.approx([-5, -5, 5, 5])
+    assert (leaf.name, leaf.label, leaf.landmarks) == ("a.jpg#1", "leaf", {"tip": (3.5, 3.5)})
+    assert box(seed) == pytest.approx([-5.5, -5.5, 4.5, 4.5])
     assert box(patch) == pytest.approx([9.5, 19.5, 15.5, 23.5])
     assert "a point is not an outline" in reasons(skipped)
 

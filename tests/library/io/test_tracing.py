@@ -1,10 +1,13 @@
+import io
+
+import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 from scipy import ndimage
 
 from shapegram.errors import InputError, LimitError
-from tests.library.io.making import box, disc, only, read, reasons, saved
+from tests.library.io.making import box, disc, only, read, reading, reasons, saved
 
 MASK = disc() > 0.5
 NOISE = np.random.default_rng(0).normal(0, 2, (64, 96, 3))
@@ -99,10 +102,9 @@ def test_a_line_round_the_picture_is_not_an_object():
 def test_several_objects_with_a_speck_and_a_hole():
     mask = (MASK & (disc(radius=5) == 0)) | (disc(80, 40, 9) > 0.5)
     mask[3, 3] = True
-    curves, skipped = read("a.png", saved(mask))
-    assert [curve.name for curve in curves] == ["a.png#1", "a.png#2"]
-    assert "1 speck" in reasons(skipped)
-    assert "hole" not in reasons(skipped)
+    result = reading("a.png", saved(mask))
+    assert [curve.name for curve in result.items] == ["a.png#1", "a.png#2"]
+    assert (result.skipped, result.warnings, result.counts) == ([], [], {"specks": 1, "holes": 1})
     assert radial_error(only("a.png", saved(mask), objects="largest")) < 0.55
 
 
@@ -154,3 +156,87 @@ def test_the_background_can_be_stated():
 def test_a_picture_without_objects_says_so(pixels, message):
     with pytest.raises(InputError, match=message):
         read("a.png", saved(pixels))
+
+
+def npy(array):
+    stream = io.BytesIO()
+    np.save(stream, array)
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("values", [(1, 2), (2**24, 2**24 + 1), (2**40, 2**40 + 1)])
+@pytest.mark.parametrize("name", ["a.tif", "a.npy"])
+def test_labels_of_64_bits(name, values):
+    labels = np.zeros((40, 60), np.int64)
+    labels[5:25, 5:25], labels[5:35, 25:50] = values
+    curves, _ = read(name, npy(labels) if name == "a.npy" else cv2.imencode(".tif", labels)[1].tobytes())
+    assert [box(curve) for curve in curves] == [[4.5, 4.5, 24.5, 24.5], [24.5, 4.5, 49.5, 34.5]]
+
+
+@pytest.mark.parametrize("mask", [MASK, np.asfortranarray(MASK), MASK[None].astype(">u2"), MASK[..., None] * 1.0])
+def test_numpy_masks(mask):
+    assert radial_error(only("a.npy", npy(mask))) < 0.55
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (npy(np.array({"masks": MASK})), "pickled objects"),
+        (npy(np.zeros((50, 2))), "save points as CSV"),
+        (npy(np.stack([MASK] * 5)), "not one mask"),
+        (npy(MASK)[:500], "truncated"),
+        (npy(MASK).replace(b"(64, 96), }      ", b"(64000, 96000), }"), "80 megapixels"),
+    ],
+    ids=["pickle", "points", "stack", "cut short", "huge"],
+)
+def test_arrays_that_are_no_mask_are_refused(content, message):
+    with pytest.raises(InputError, match=message):
+        read("a.npy", content)
+
+
+def test_a_mask_cropped_to_an_l_is_the_l():
+    mask = np.full((130, 160), 255, np.uint8)
+    mask[:90, 40:] = 0
+    result = reading("a.png", saved(mask))
+    assert box(result.items[0]) == [-0.5, -0.5, 159.5, 129.5]
+    assert "background=light" in reasons(result.warnings)
+    assert box(only("a.png", saved(mask), background="light")) == [39.5, -0.5, 159.5, 89.5]
+
+
+def test_a_hot_pixel_does_not_hide_a_deep_scan():
+    pixels = (2000 + 900 * disc(40.3, 30.4) + NOISE[..., 0]).astype(np.uint16)
+    pixels[5, 80] = 65535
+    assert radial_error(only("a.png", saved(pixels)), 40.3, 30.4) < 0.15
+
+
+def exposed():
+    exif = Image.Exif()
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.ExposureTime] = 0.01
+    return exif
+
+
+@pytest.mark.parametrize(
+    ("format", "options", "scale"),
+    [
+        ("PNG", {"dpi": (600, 600)}, 25.4 / 600),
+        ("JPEG", {"dpi": (300, 300)}, 25.4 / 300),
+        ("TIFF", {"resolution": 200, "resolution_unit": 3}, 0.05),
+        ("TIFF", {"resolution": 4, "resolution_unit": 1, "description": "ImageJ=1.54\nunit=micron\n"}, 0.00025),
+        ("TIFF", {"resolution": 4, "resolution_unit": 1}, None),
+        ("TIFF", {}, None),
+        ("BMP", {}, None),
+        ("PNG", {"dpi": (72, 72)}, None),
+        ("JPEG", {"dpi": (96, 96)}, None),
+        ("JPEG", {"dpi": (300, 300), "exif": exposed()}, None),
+    ],
+)
+def test_a_stated_resolution_is_the_scale_in_millimetres(format, options, scale):
+    curve = only(f"a.{format}", saved(grey(255 * disc()), format, **options))
+    assert curve.scale == (scale and pytest.approx(scale, rel=1e-3))
+    assert (curve.axes, curve.picture) == ("y_down", f"a.{format}")
+
+
+def test_oblong_pixels_give_a_warning_and_no_scale():
+    result = reading("a.png", saved(MASK, dpi=(300, 600)))
+    assert result.items[0].scale is None
+    assert "stretched" in reasons(result.warnings)
