@@ -24,8 +24,10 @@ def examples() -> dict[str, bytes]:
     return {name: dumps(document) for name, document in example_grammars().items()}
 
 
-def to_store(model: Model, name: str | None) -> grammars.NewGrammar:
-    return grammars.NewGrammar(owned.new_id("grammar"), _about(model, name), dumps(model.to_document()))
+def to_store(model: Model, name: str | None, trained_on: dict[str, Any] | None) -> grammars.NewGrammar:
+    """The name may change, so it joins the document only on export."""
+    document = {key: value for key, value in model.to_document().items() if key != "name"} | {"trained_on": trained_on}
+    return grammars.NewGrammar(owned.new_id("grammar"), _about(model, name, trained_on), dumps(document))
 
 
 class _Loaded(NamedTuple):
@@ -50,13 +52,15 @@ class Catalogue:
         with self._loading:  # A burst of requests for a new grammar loads it once.
             return self._recall(id) or self._load(id)
 
-    def document(self, owner: int, id: str) -> bytes:
-        self._check(owner, id)
-        return self._read(id)
+    def exported(self, owner: int, id: str) -> bytes:
+        if id in examples():
+            return dumps(orjson.loads(examples()[id]) | {"name": id})
+        name = self.described(owner, id)["name"]
+        return b'{"name":%b,%b' % (dumps(name), self._read(id).removeprefix(b"{"))
 
     def described(self, owner: int, id: str) -> dict[str, Any]:
         if id in examples():
-            return {"id": id, **_about(self.model(owner, id), id), "example": True, "created_at": None}
+            return {"id": id, **_about(self.model(owner, id), id, None), "example": True, "created_at": None}
         with self._engine.connect() as db:
             return grammars.described(grammars.find(db, owner, id))
 
@@ -81,5 +85,6 @@ class Catalogue:
         return model
 
 
-def _about(model: Model, name: str | None) -> dict[str, Any]:
-    return {**model.summary(), "name": name}
+def _about(model: Model, name: str | None, trained_on: dict[str, Any] | None) -> dict[str, Any]:
+    briefly = trained_on and {key: value for key, value in trained_on.items() if key != "curve_ids"}
+    return {**model.summary(), "name": name, "trained_on": briefly}

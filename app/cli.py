@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from shapegram.app.commands.arguments import register
+from shapegram.app.commands.keeping import dataset_commands, grammar_commands
 from shapegram.app.queues import Queue
 from shapegram.app.refusals import SetupError
 
@@ -37,6 +38,8 @@ cli = typer.Typer(
 )
 key_commands = typer.Typer(help="Create, list, rotate and revoke API keys.", no_args_is_help=True)
 cli.add_typer(key_commands, name="keys")
+cli.add_typer(dataset_commands, name="datasets")
+cli.add_typer(grammar_commands, name="grammars")
 register(cli)
 
 

@@ -1,7 +1,8 @@
 """The client's commands and their options. The work is imported on use, so that --help stays quick."""
 
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,7 +13,7 @@ from shapegram.io.paths import format_of
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-    from shapegram.app.commands.actions import Actions
+    from shapegram.app.commands.actions import Actions, Specimens
 
 
 Url = Annotated[str, typer.Option(envvar="SHAPEGRAM_URL", help="The service's address.")]
@@ -20,6 +21,18 @@ Key = Annotated[str | None, typer.Option(envvar="SHAPEGRAM_API_KEY", help="The A
 Json = Annotated[bool, typer.Option("--json", help="Print the service's JSON, for programs.")]
 Grammar = Annotated[str, typer.Argument(help="A grammar's id, as `train` prints it.")]
 Paths = Annotated[list[Path], typer.Argument(exists=True, help="Files, folders or zips. A folder's name is a label.")]
+PathsUnlessDataset = Annotated[
+    list[Path] | None, typer.Argument(exists=True, help="Files, folders or zips. A folder's name is a label.")
+]
+DatasetOption = Annotated[str | None, typer.Option("--dataset", help="A dataset's id, in place of files.")]
+Where = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="KEY=VALUE",
+        help="Only a dataset's curves with this label, group or data, such as site=north or 'age={\"min\": 2}'. "
+        "Repeat a key for any of its values.",
+    ),
+]
 Options = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Any other option of the route. Repeatable.")
 ]
@@ -32,7 +45,7 @@ Output = Annotated[
 ]
 LOCAL = "http://127.0.0.1:8000"
 # Settings are passed to the library as keywords, beside these.
-LIBRARY_ARGUMENTS = {"backgrounds", "examples", "labels", "progress", "self", "source"}
+LIBRARY_ARGUMENTS = {"backgrounds", "examples", "labels", "progress", "self", "source", "where"}
 
 
 def register(cli: typer.Typer) -> None:
@@ -41,7 +54,9 @@ def register(cli: typer.Typer) -> None:
 
 
 def train(
-    paths: Paths,
+    paths: PathsUnlessDataset = None,
+    dataset: DatasetOption = None,
+    where: Where = None,
     name: Annotated[str | None, typer.Option(help="What to call the dataset and the grammar.")] = None,
     photographs: Annotated[bool, typer.Option("--photographs", help="Learn a keypoint grammar from them.")] = False,
     background: Annotated[
@@ -59,15 +74,17 @@ def train(
     key: Key = None,
 ) -> None:
     """Train a grammar, and print its id."""
-    chosen = _pairs(options) | ({"structure": "search"} if search else {})
-    with _client(url, key, as_json, output, ("json", "svg")) as actions:
+    chosen = options_in(options) | ({"structure": "search"} if search else {})
+    with connected(url, key, as_json, output, ("json", "svg")) as actions:
         kind = "images" if photographs else "curves"
-        actions.train(paths, name or paths[0].resolve().name, kind, background or [], chosen, _pairs(reading))
+        actions.train(_specimens(paths, reading, dataset, where), name, kind, background or [], chosen)
 
 
 def classify(
     grammar: Grammar,
-    paths: Paths,
+    paths: PathsUnlessDataset = None,
+    dataset: DatasetOption = None,
+    where: Where = None,
     reading: Reading = None,
     output: Output = None,
     as_json: Json = False,
@@ -75,13 +92,15 @@ def classify(
     key: Key = None,
 ) -> None:
     """Label outlines, or photographs with a keypoint grammar. Writes .csv or .json."""
-    with _client(url, key, as_json, output, FORMATS["classify"]) as actions:
-        actions.classify(grammar, paths, _pairs(reading))
+    with connected(url, key, as_json, output, FORMATS["classify"]) as actions:
+        actions.classify(grammar, _specimens(paths, reading, dataset, where))
 
 
 def parse(
     grammar: Grammar,
-    paths: Paths,
+    paths: PathsUnlessDataset = None,
+    dataset: DatasetOption = None,
+    where: Where = None,
     options: Options = None,
     reading: Reading = None,
     output: Output = None,
@@ -90,8 +109,8 @@ def parse(
     key: Key = None,
 ) -> None:
     """Find outlines' parts, corresponding points and landmarks. Writes .csv, .tps, .svg or .json."""
-    with _client(url, key, as_json, output, CURVE_FORMATS) as actions:
-        actions.parse(grammar, paths, _pairs(options), _pairs(reading))
+    with connected(url, key, as_json, output, CURVE_FORMATS) as actions:
+        actions.parse(grammar, _specimens(paths, reading, dataset, where), options_in(options))
 
 
 def sample(
@@ -105,7 +124,7 @@ def sample(
     key: Key = None,
 ) -> None:
     """Draw new shapes from a grammar. Writes .csv, .tps, .svg or .json."""
-    with _client(url, key, as_json, output, CURVE_FORMATS) as actions:
+    with connected(url, key, as_json, output, CURVE_FORMATS) as actions:
         actions.sample(grammar, _given(count=count, label=label, seed=seed))
 
 
@@ -121,13 +140,13 @@ def detect(
     key: Key = None,
 ) -> None:
     """Find a grammar's shapes in photographs. Writes .json or .coco.json, or for one photograph .svg or .png."""
-    chosen = _pairs(options) | _given(min_confidence=min_confidence, max_rotation=max_rotation)
-    with _client(url, key, as_json, output, FORMATS["detect"]) as actions:
+    chosen = options_in(options) | _given(min_confidence=min_confidence, max_rotation=max_rotation)
+    with connected(url, key, as_json, output, FORMATS["detect"]) as actions:
         actions.detect(grammar, paths, chosen)
 
 
-def _client(
-    url: str, key: str | None, as_json: bool, output: Path | None, formats: tuple[str, ...]
+def connected(
+    url: str, key: str | None, as_json: bool = False, output: Path | None = None, formats: tuple[str, ...] = ()
 ) -> "AbstractContextManager[Actions]":
     from shapegram.app.commands.actions import Destination, client
 
@@ -142,13 +161,45 @@ def _client(
     return client(url, key, as_json, Destination(output, format))
 
 
-def _pairs(settings: list[str] | None) -> dict[str, str]:
-    if wrong := [setting for setting in settings or [] if "=" not in setting]:
-        raise typer.BadParameter(f"{wrong[0]!r} is not NAME=VALUE")
-    pairs = dict(setting.split("=", 1) for setting in settings or [])
+def options_in(settings: list[str] | None) -> dict[str, str]:
+    pairs = dict(pairs_in(settings))
     if taken := LIBRARY_ARGUMENTS & pairs.keys():
         raise typer.BadParameter(f"there is no option {taken.pop()!r}")
     return pairs
+
+
+def conditions_of(settings: list[str] | None) -> dict[str, Any] | None:
+    """A value is text, unless it is a JSON object or list. No value asks for the curves that have none."""
+    conditions: dict[str, Any] = {}
+    for key, value in pairs_in(settings):
+        try:
+            condition = json.loads(value) if value.startswith(("{", "[")) else [value or None]
+        except ValueError as error:
+            raise typer.BadParameter(f"{value!r} is not JSON ({error})", param_hint="--where") from None
+        if key in conditions:
+            if not (isinstance(condition, list) and isinstance(conditions[key], list)):
+                raise typer.BadParameter(f"only plain values of {key!r} can be repeated", param_hint="--where")
+            condition = conditions[key] + condition
+        conditions[key] = condition
+    return conditions or None
+
+
+def _specimens(
+    paths: list[Path] | None, reading: list[str] | None, dataset: str | None, where: list[str] | None
+) -> "Specimens":
+    from shapegram.app.commands.actions import Specimens
+
+    if bool(paths) == bool(dataset):
+        raise typer.BadParameter("give either files or --dataset")
+    if dataset and reading:
+        raise typer.BadParameter("a dataset's files have been read already", param_hint="--read")
+    return Specimens(paths or [], options_in(reading), dataset, conditions_of(where))
+
+
+def pairs_in(settings: list[str] | None) -> list[tuple[str, str]]:
+    if wrong := [setting for setting in settings or [] if "=" not in setting]:
+        raise typer.BadParameter(f"{wrong[0]!r} is not NAME=VALUE")
+    return [setting.partition("=")[::2] for setting in settings or []]
 
 
 def _given(**values: object) -> dict[str, str]:

@@ -1,15 +1,16 @@
 """What the terminal shows. Results go to standard output, and progress and notes to standard error."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from rich import box
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 
-SKIPPED_SHOWN = 20
+NOTES_SHOWN = 20
 # Wide enough that a pipe gets each row on one line.
 PIPE_WIDTH = 10_000
 
@@ -18,13 +19,17 @@ def note(message: str) -> None:
     _console(stderr=True).print(_printable(message), soft_wrap=True)
 
 
-def note_skipped(skipped: Sequence[dict[str, str]]) -> None:
-    if skipped:
-        note("Skipped, in whole or in part:")
-    for entry in skipped[:SKIPPED_SHOWN]:
-        note(f"  {entry['name']}: {entry['reason']}")
-    if len(skipped) > SKIPPED_SHOWN:
-        note(f"  and {len(skipped) - SKIPPED_SHOWN:,} more; --json lists them all.")
+def note_files(answer: Mapping[str, Any]) -> None:
+    """What an answer says happened to the files."""
+    for field, heading in ("skipped", "Skipped:"), ("warnings", "Kept, on an assumption that may be wrong:"):
+        if entries := answer.get(field, []):
+            note(heading)
+        for entry in entries[:NOTES_SHOWN]:
+            note(f"  {entry['name']}: {entry['reason']}")
+        if len(entries) > NOTES_SHOWN:
+            note(f"  and {len(entries) - NOTES_SHOWN:,} more; --json lists them all.")
+    if counts := answer.get("counts"):
+        note(f"Not taken for specimens: {', '.join(f'{what} {count:,}' for what, count in counts.items())}.")
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]], *, stderr: bool = False) -> None:

@@ -10,11 +10,11 @@ from sqlalchemy.exc import IntegrityError
 
 from shapegram.app.http.calls import Call, Preferences
 from shapegram.app.http.payloads import Payload
-from shapegram.app.http.responses import as_format, as_json
+from shapegram.app.http.responses import as_json, as_stream
 from shapegram.app.http.service import Lane
 from shapegram.app.store import jobs
 from shapegram.app.store.admission import Retry, made_before
-from shapegram.app.store.datasets import Stored, Upload
+from shapegram.app.store.items import Stored, Upload
 from shapegram.app.store.owned import Record
 from shapegram.app.tasks.rendering import render, require_format
 from shapegram.app.tasks.stored import submit
@@ -53,7 +53,8 @@ async def dispatch(
         if of_dataset or prefer.job or task.needs_job():
             return submit(call.backend, call.caller, task, retry)
         result = _at_once(task, call.backend.settings.at_once_seconds)
-        return as_format(render(task.kind, result, format, view, lambda: cast(Upload, items)), format)
+        content = render(task.kind, lambda: iter([result]), format, view, lambda: cast(Upload, items))
+        return as_stream(content, format, call.lanes.bulk)
 
     lane = call.lanes.bulk if payload.size > BULK_BYTES else lane
     answer = await lane.run(lambda: only_once(call, key, payload, decide))

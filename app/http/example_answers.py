@@ -1,5 +1,6 @@
 """The example answers in the OpenAPI document."""
 
+from shapegram.io.answers import notes_in
 from shapegram.results import Classification, Detections, Parse, Tree
 
 _TREE: Tree = {
@@ -49,6 +50,6 @@ _DETECTIONS: Detections = {
     ],
 }
 
-CLASSIFIED = {"results": [_CLASSIFICATION], "skipped": []}
-PARSED = {"results": [_PARSE], "skipped": []}
+CLASSIFIED = {"results": [_CLASSIFICATION], **notes_in()}
+PARSED = {"results": [_PARSE], **notes_in()}
 DETECTED = {"name": "sky.jpg", **_DETECTIONS}

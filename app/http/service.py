@@ -1,7 +1,7 @@
 """The state of one API process: the keys, and each owner's lanes onto the threads."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from typing import NamedTuple, TypeVar
 
 from anyio import CapacityLimiter, to_thread
@@ -54,6 +54,14 @@ class Lane:
 
     async def run(self, work: Callable[[], Result]) -> Result:
         self.require_room()
+        return await self._in_turn(work)
+
+    async def stream(self, blocks: Iterator[bytes]) -> AsyncIterator[bytes]:
+        """Each block takes its own turn, so that a slow reader holds no thread. What has begun is not turned away."""
+        while block := await self._in_turn(lambda: next(blocks, b"")):
+            yield block
+
+    async def _in_turn(self, work: Callable[[], Result]) -> Result:
         self._inside += 1
         try:
             async with self._head:

@@ -1,31 +1,35 @@
 """Datasets of curves or photographs."""
 
-import io
 from dataclasses import asdict
 from typing import Annotated
 
 from fastapi import APIRouter, Path, Query, Response
-from PIL import Image
 
 from shapegram.app.http import bodies
 from shapegram.app.http.calls import Call, IdempotencyKey, Paging
 from shapegram.app.http.dispatch import only_once
 from shapegram.app.http.openapi import gives, takes
-from shapegram.app.http.payloads import read_json_or_files
-from shapegram.app.http.responses import CurveFormat, CurveList, Dataset, Page, as_curves, as_json
-from shapegram.app.http.uploads import new_dataset
+from shapegram.app.http.payloads import read_json, read_json_or_files, read_object
+from shapegram.app.http.responses import Dataset, Page, as_json, as_picture
+from shapegram.app.http.uploads import checked, new_dataset
 from shapegram.app.refusals import NotFound
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.admission import Retry, within_quota
-from shapegram.errors import InputError
+from shapegram.app.store.items import Conditions, Stored
 
 router = APIRouter(prefix="/v1/datasets", tags=["datasets"])
 
 
-def open_dataset(call: Call, id: str) -> datasets.Stored:
+def open_dataset(call: Call, id: str, where: Conditions | None = None) -> Stored:
     with call.backend.engine.connect() as db:
-        datasets.find(db, call.owner, id)
-    return datasets.stored(call.backend.engine, id)
+        datasets.kind_of(db, call.owner, id)
+    return Stored(call.backend.engine, id, where)
+
+
+def open_for_work(call: Call, id: str, where: Conditions | None) -> Stored:
+    dataset = open_dataset(call, id, where)
+    dataset.require_some()
+    return dataset
 
 
 @router.post(
@@ -63,6 +67,19 @@ def get_dataset(call: Call, id: str) -> Response:
         return as_json(datasets.described(datasets.find(db, call.owner, id)))
 
 
+@router.patch("/{id}", responses=gives(Dataset), openapi_extra=takes(bodies.NewName))
+async def rename_dataset(call: Call, id: str) -> Response:
+    payload = await read_json(call.request)
+
+    def rename() -> Response:
+        with call.backend.engine.begin() as db:
+            datasets.kind_of(db, call.owner, id)
+            datasets.rename(db, id, checked(bodies.NewName, read_object(payload.json)).name)
+            return as_json(datasets.described(datasets.find(db, call.owner, id)))
+
+    return await call.lanes.bulk.run(rename)
+
+
 @router.delete("/{id}", status_code=204)
 def delete_dataset(call: Call, id: str) -> None:
     """Grammars that were trained on it stay. While an unfinished job uses it, the answer is 409."""
@@ -72,30 +89,10 @@ def delete_dataset(call: Call, id: str) -> None:
         datasets.remove(db, id)
 
 
-@router.get("/{id}/curves", responses=gives(CurveList, ["csv", "tps", "svg"]))
-async def get_curves(
-    call: Call,
-    id: str,
-    format: CurveFormat = "json",
-    limit: Annotated[int, Query(ge=1, description="By default, all of them.")] = bodies.MAX_ITEMS,
-    offset: Annotated[int, Query(ge=0)] = 0,
-) -> Response:
-    """The curves, in the order and coordinates that they came in."""
-
-    def write() -> Response:
-        dataset = open_dataset(call, id)
-        if dataset.kind != "curves":
-            raise InputError(f"this dataset holds photographs, not curves; see {router.prefix}/{id}/images/0")
-        return as_curves(dataset.take(range(dataset.count)[offset:][:limit]), format)
-
-    return await call.lanes.bulk.run(write)
-
-
 @router.get("/{id}/images/{index}", response_class=Response, responses=gives(formats=["image/*"]))
 def get_image(call: Call, id: str, index: Annotated[int, Path(ge=0)]) -> Response:
     """One photograph, as it was uploaded."""
     dataset = open_dataset(call, id)
     if dataset.kind != "images" or index >= dataset.count:
         raise NotFound(f"there is no photograph {index}; this dataset holds {dataset.count:,} {dataset.kind}")
-    content = dataset.take([index])[0].content
-    return Response(content, media_type=Image.open(io.BytesIO(content)).get_format_mimetype())
+    return as_picture(dataset.take([index])[0].content)

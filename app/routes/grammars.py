@@ -1,4 +1,4 @@
-"""Making, reading and deleting grammars."""
+"""Making, reading, renaming and deleting grammars."""
 
 from typing import Annotated, Any
 
@@ -22,7 +22,7 @@ from shapegram.app.http.responses import (
 )
 from shapegram.app.http.uploads import checked
 from shapegram.app.refusals import Forbidden
-from shapegram.app.routes.datasets import open_dataset
+from shapegram.app.routes.datasets import open_dataset, open_for_work
 from shapegram.app.store import grammars, jobs, owned
 from shapegram.app.store.admission import within_quota
 from shapegram.app.tasks.task import Order, Task
@@ -51,7 +51,7 @@ async def train(call: Call, prefer: Prefer, key: IdempotencyKey = None) -> Respo
     def build() -> Task:
         body = read_object(payload.json)
         sources = checked(bodies.TrainingSources, body)
-        items = open_dataset(call, sources.dataset_id)
+        items = open_for_work(call, sources.dataset_id, sources.where)
         background = (
             None if sources.background_dataset_id is None else open_dataset(call, sources.background_dataset_id)
         )
@@ -69,7 +69,8 @@ async def create_grammar(call: Call, name: Annotated[bodies.Name | None, Query()
 
     def store() -> Response:
         document = read_object(payload.json)
-        grammar = to_store(load(document), name or document.get("name"))
+        model, exported = load(document), checked(bodies.ExportedFields, document, "grammar")
+        grammar = to_store(model, name or exported.name, exported.trained_on)
         with within_quota(call.backend.engine, call.caller, call.backend.settings) as db:
             grammars.add(db, call.owner, grammar)
         return as_json(call.backend.catalogue.described(call.owner, grammar.id), 201, f"{router.prefix}/{grammar.id}")
@@ -93,6 +94,21 @@ def get_grammar(call: Call, id: str) -> Response:
     return as_json(call.backend.catalogue.described(call.owner, id))
 
 
+@router.patch("/{id}", responses=gives(GrammarSummary), openapi_extra=takes(bodies.NewName))
+async def rename_grammar(call: Call, id: str) -> Response:
+    if id in examples():
+        raise Forbidden(f"{id} is an example that everyone shares, and cannot be renamed")
+    payload = await read_json(call.request)
+
+    def rename() -> Response:
+        with call.backend.engine.begin() as db:
+            row = grammars.find(db, call.owner, id)
+            grammars.rename(db, row, checked(bodies.NewName, read_object(payload.json)).name)
+        return as_json(call.backend.catalogue.described(call.owner, id))
+
+    return await call.lanes.bulk.run(rename)
+
+
 @router.delete("/{id}", status_code=204)
 def delete_grammar(call: Call, id: str) -> None:
     """While an unfinished job uses it, the answer is 409."""
@@ -107,7 +123,7 @@ def delete_grammar(call: Call, id: str) -> None:
 @router.get("/{id}/export", responses=gives(dict[str, Any]))
 async def export_grammar(call: Call, id: str) -> Response:
     """The versioned document, which `POST /v1/grammars` takes."""
-    return as_format(await call.lanes.bulk.run(lambda: call.backend.catalogue.document(call.owner, id)), "json")
+    return as_format(await call.lanes.bulk.run(lambda: call.backend.catalogue.exported(call.owner, id)), "json")
 
 
 @router.get("/{id}/report", responses=gives(dict[str, Any]))

@@ -13,8 +13,8 @@ from shapegram.app.http.openapi import gives, takes
 from shapegram.app.http.payloads import Payload, read_json_or_files
 from shapegram.app.http.responses import Coco, NamedDetections, Results
 from shapegram.app.http.service import Lane
-from shapegram.app.routes.datasets import open_dataset
-from shapegram.app.store.datasets import Upload
+from shapegram.app.routes.datasets import open_for_work
+from shapegram.app.store.items import Upload
 from shapegram.app.tasks import batches
 from shapegram.app.tasks.task import Order, Task
 from shapegram.detection.options import DetectOptions
@@ -53,7 +53,7 @@ async def classify(
 ) -> Response:
     """Name each curve's label. A keypoint grammar takes photographs instead."""
 
-    def read(payload: Payload, model: Model) -> Upload | str:
+    def read(payload: Payload, model: Model) -> uploads.Input:
         return uploads.items_or_dataset_id(payload, batches.kind_classified_by(model))
 
     return await _infer(call, id, batches.ClassifyTask, read, query.model_dump(), prefer, key, call.lanes.curves)
@@ -69,7 +69,7 @@ async def parse(
 ) -> Response:
     """Find each curve's parts, corresponded points and landmarks, in its own coordinates."""
 
-    def read(payload: Payload, model: Model) -> Upload | str:
+    def read(payload: Payload, model: Model) -> uploads.Input:
         batches.shape_only(model, "parse")
         return uploads.items_or_dataset_id(payload, "curves")
 
@@ -86,7 +86,7 @@ async def detect(
 ) -> Response:
     """Find the grammar's objects in a photograph, or in each photograph of a dataset."""
 
-    def read(payload: Payload, model: Model) -> Upload | str:
+    def read(payload: Payload, model: Model) -> uploads.Input:
         return uploads.photograph_or_dataset_id(payload)
 
     return await _infer(call, id, batches.DetectTask, read, query.model_dump(), prefer, key, call.lanes.photographs)
@@ -96,7 +96,7 @@ async def _infer(
     call: Call,
     id: str,
     task: Callable[[Order], Task],
-    read: Callable[[Payload, Model], Upload | str],
+    read: Callable[[Payload, Model], uploads.Input],
     options: dict[str, Any],
     prefer: Preferences,
     key: str | None,
@@ -109,7 +109,7 @@ async def _infer(
     def build() -> Task:
         model = call.backend.catalogue.model(call.owner, id)
         given = read(payload, model)
-        items = open_dataset(call, given) if isinstance(given, str) else given
+        items = given if isinstance(given, Upload) else open_for_work(call, given.dataset_id, given.where)
         return task(Order(options, items, grammar_id=id, model=model))
 
     lane = call.lanes.photographs if payload.files else lane

@@ -13,13 +13,15 @@ from fastapi.responses import StreamingResponse
 from shapegram.app.http.calls import Call, Paging, Prefer
 from shapegram.app.http.dispatch import job_after, job_answer, watch
 from shapegram.app.http.openapi import gives
-from shapegram.app.http.responses import Job, Page, as_format, as_json
+from shapegram.app.http.responses import CurveList, Job, Page, as_json, as_stream
 from shapegram.app.refusals import Conflict, NotFound
-from shapegram.app.store import datasets, jobs, owned
+from shapegram.app.store import jobs, owned
 from shapegram.app.store.database import DATABASE_AWAY
 from shapegram.app.tasks.rendering import render
+from shapegram.app.tasks.stored import input_of
 from shapegram.documents import dumps
 from shapegram.io.exports import ParseDrawing
+from shapegram.io.writing import stream_curves
 
 LISTED_RESULT_BYTES = 4096
 KEEP_ALIVE_SECONDS = 15
@@ -88,11 +90,23 @@ async def get_result(
     job = await job_after(call, id, prefer.wait)
 
     def write() -> Response:
-        with call.backend.engine.connect() as db:
-            result = jobs.read_blob(db, id, "result")
-        if result is None:
+        if job.status != "succeeded":
             raise Conflict(f"the job has no result, since its status is {job.status}. {job.error or ''}".strip())
-        inputs = partial(datasets.stored, call.backend.engine, job.dataset_id)
-        return as_format(render(job.kind, result, format, view, inputs), format)
+        written, inputs = partial(jobs.stream_result, call.backend.engine, id), partial(input_of, call.backend, job)
+        return as_stream(render(job.kind, written, format, view, inputs), format, call.lanes.bulk)
+
+    return await call.lanes.bulk.run(write)
+
+
+@router.get("/{id}/curves", responses=gives(CurveList))
+async def get_parsed_curves(call: Call, id: str) -> Response:
+    """The curves that a job parsed, as they were then. A parse's indices are into their points."""
+    job = await job_after(call, id, 0)
+    if (job.kind, job.status) != ("parse", "succeeded"):
+        raise Conflict(f"only a parse that has succeeded keeps its curves, and this is a {job.kind} ({job.status})")
+
+    def write() -> Response:
+        curves = input_of(call.backend, job)
+        return as_stream(stream_curves(curves.each(range(curves.count)), "json"), "json", call.lanes.bulk)
 
     return await call.lanes.bulk.run(write)

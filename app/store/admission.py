@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, func, select, update
 from shapegram.app.refusals import TooMany
 from shapegram.app.settings import Settings
 from shapegram.app.store import jobs as job_store
-from shapegram.app.store.schema import datasets, grammars, jobs, keys
+from shapegram.app.store.schema import additions, datasets, grammars, jobs, keys
 from shapegram.errors import InputError, LimitError
 
 
@@ -29,7 +29,7 @@ class Retry:
 
 def made_before(db: Connection, owner: int, retry: Retry) -> str | None:
     """The id of what an earlier request with the same Idempotency-Key made."""
-    for table in (datasets, jobs) if retry.request_key else ():
+    for table in (datasets, jobs, additions) if retry.request_key else ():
         same_key = table.c.owner == owner, table.c.request_key == retry.request_key
         if row := db.execute(select(table.c.id, table.c.request_digest).where(*same_key)).first():
             if row.request_digest != retry.request_digest:

@@ -1,86 +1,26 @@
-"""Datasets, and their curves or photographs."""
+"""Datasets as wholes. What they hold is read in items.py, and changed in edits.py."""
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
-from sqlalchemy import Connection, Engine, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
-from shapegram.app.refusals import NotFound
-from shapegram.app.store import owned
+from shapegram.app.store import owned, snapshots
 from shapegram.app.store.database import Now
-from shapegram.app.store.schema import datasets, items
+from shapegram.app.store.edits import editing
+from shapegram.app.store.items import Upload, deleted
+from shapegram.app.store.schema import additions, datasets
 from shapegram.documents import dumps
-from shapegram.geometry.curve import Curve, Skipped
-from shapegram.io.images import ImageFile
-
-Kind = Literal["curves", "images"]
-Item = Curve | ImageFile
-ROWS_AT_ONCE = 200
-
-
-@dataclass(frozen=True)
-class Upload:
-    """Items that came with a request."""
-
-    kind: Kind
-    items: Sequence[Item]
-    skipped: Sequence[Skipped] = ()
-    name: str | None = None
-    inline = True
-
-    @property
-    def count(self) -> int:
-        return len(self.items)
-
-    def take(self, positions: Sequence[int]) -> list[Any]:
-        return [self.items[position] for position in positions]
-
-
-@dataclass(frozen=True)
-class Stored:
-    """Items in the database, read only when they are wanted."""
-
-    engine: Engine
-    id: str
-    name: str | None
-    kind: Kind
-    count: int
-    skipped: Sequence[Skipped]
-    inline: bool
-
-    def take(self, positions: Sequence[int]) -> list[Any]:
-        """The items at these rising positions."""
-        return [item for batch in self.batches(positions) for item in batch]
-
-    def batches(self, positions: Sequence[int]) -> Iterator[list[Any]]:
-        for at in range(0, len(positions), ROWS_AT_ONCE):
-            wanted = list(positions[at : at + ROWS_AT_ONCE])
-            query = select(items).where(items.c.dataset_id == self.id, items.c.position.in_(wanted))
-            with self.engine.connect() as db:
-                rows = db.execute(query.order_by(items.c.position)).all()
-            if len(rows) < len(wanted):
-                raise _deleted(self.id)
-            yield [_decoded(self.kind, row) for row in rows]
-
-
-Items = Upload | Stored
+from shapegram.io.answers import notes_in
 
 
 def add(db: Connection, owner: int, upload: Upload, **columns: str | None) -> str:
     id = owned.new_id("dataset")
-    rows = [{"dataset_id": id, "position": at, **_encoded(item)} for at, item in enumerate(upload.items)]
-    about = {
-        "name": upload.name,
-        "labels": Counter(item.label for item in upload.items if item.label is not None),
-        "skipped": [asdict(entry) for entry in upload.skipped],
-    }
-    size = len(dumps(about)) + sum(len(row["content"]) + len(dumps(row["about"])) for row in rows)
-    values = {"id": id, "owner": owner, "kind": upload.kind, "count": upload.count, "about": about, "size": size}
+    about = {"name": upload.name, "from_files": upload.from_files, **upload.notes}
+    values = {"id": id, "owner": owner, "kind": upload.kind, "count": 0, "about": about, "size": len(dumps(about))}
     db.execute(insert(datasets).values(**values, **columns, created_at=Now()))
-    db.execute(insert(items), rows)
+    with editing(db, id) as edit:
+        edit.add(upload)
     return id
 
 
@@ -92,39 +32,35 @@ def find(db: Connection, owner: int, id: str) -> owned.Record:
     return owned.find(db, visible_to(owner), "dataset", id)
 
 
-def stored(engine: Engine, id: str) -> Stored:
-    """For an id whose owner has been checked."""
-    with engine.connect() as db:
-        row = db.execute(select(datasets).where(datasets.c.id == id)).mappings().first()
-    if not row:
-        raise _deleted(id)
-    # What a dataset skipped was told when it was made. A job's own input has no other answer to tell it in.
-    skipped = [Skipped(**entry) for entry in row["about"]["skipped"]] if row["job_id"] else []
-    return Stored(engine, id, row["about"]["name"], row["kind"], row["count"], skipped, inline=bool(row["job_id"]))
+def kind_of(db: Connection, owner: int, id: str) -> str:
+    """As `find`, without reading what its upload noted, which may be long."""
+    return owned.find(db, visible_to(owner).with_only_columns(datasets.c.id, datasets.c.kind), "dataset", id).kind
+
+
+def rename(db: Connection, id: str, name: str | None) -> None:
+    snapshots.hold(db, id)
+    about = db.execute(select(datasets.c.about).where(datasets.c.id == id)).scalar_one()
+    db.execute(update(datasets).where(datasets.c.id == id).values(about=about | {"name": name}))
 
 
 def remove(db: Connection, id: str) -> None:
     db.execute(delete(datasets).where(datasets.c.id == id))
 
 
+def note_addition(db: Connection, owner: int, dataset_id: str, answer: Mapping[str, Any], **retry: str | None) -> str:
+    id = owned.new_id("addition")
+    db.execute(insert(additions).values(id=id, owner=owner, dataset_id=dataset_id, answer=answer, **retry))
+    db.execute(update(datasets).where(datasets.c.id == dataset_id).values(size=datasets.c.size + len(dumps(answer))))
+    return id
+
+
+def answer_to_addition(db: Connection, dataset_id: str, id: str) -> dict[str, Any]:
+    answer = db.scalar(select(additions.c.answer).where(additions.c.id == id))
+    if answer is None:
+        raise deleted(dataset_id)
+    return answer
+
+
 def described(row: owned.Record) -> dict[str, Any]:
-    facts = {name: row._mapping[name] for name in ("id", "kind", "count")}
-    return facts | row.about | {"created_at": owned.as_time(row.created_at)}
-
-
-def _encoded(item: Item) -> dict[str, Any]:
-    if isinstance(item, ImageFile):
-        return {"about": {"name": item.name, "label": item.label}, "content": item.content}
-    about = item.to_json()
-    return {"about": about, "content": about.pop("points").astype("<f8", copy=False).tobytes()}
-
-
-def _decoded(kind: Kind, row: owned.Record) -> Item:
-    if kind == "images":
-        return ImageFile(**row.about, content=row.content)
-    landmarks = {name: tuple(place) for name, place in row.about["landmarks"].items()}
-    return Curve(np.frombuffer(row.content, "<f8").reshape(-1, 2), **row.about | {"landmarks": landmarks})
-
-
-def _deleted(id: str) -> NotFound:
-    return NotFound(f"dataset {id} has been deleted")
+    facts = {name: row._mapping[name] for name in ("id", "kind", "count", "labels", "version", "size")}
+    return facts | {"name": row.about["name"], **notes_in(row.about), "created_at": owned.as_time(row.created_at)}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, delete, insert, select, update
 
 from shapegram.app.refusals import NotFound
 from shapegram.app.store import owned
@@ -50,9 +50,19 @@ def document(db: Connection, id: str) -> bytes:
     return content
 
 
+def rename(db: Connection, row: owned.Record, name: str | None) -> None:
+    db.execute(update(grammars).where(grammars.c.id == row.id).values(about=row.about | {"name": name}))
+
+
 def remove(db: Connection, id: str) -> None:
     db.execute(delete(grammars).where(grammars.c.id == id))
 
 
 def described(row: owned.Record) -> dict[str, Any]:
-    return {"id": row.id, **row.about, "example": False, "created_at": owned.as_time(row.created_at)}
+    return {
+        "id": row.id,
+        "trained_on": None,
+        **row.about,
+        "example": False,
+        "created_at": owned.as_time(row.created_at),
+    }

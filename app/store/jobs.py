@@ -1,17 +1,19 @@
 """Jobs as their owners see them. What workers do to them is in queue.py."""
 
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import orjson
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, delete, func, insert, or_, select, update
 
-from shapegram.app.refusals import Conflict
-from shapegram.app.store import owned
+from shapegram.app.refusals import Conflict, NotFound
+from shapegram.app.store import owned, snapshots
 from shapegram.app.store.database import Now
 from shapegram.app.store.schema import job_blobs, jobs
 
 Role = Literal["request", "checkpoint", "result"]
 UNFINISHED = ("queued", "running")
+BLOB_PART = 4 << 20
 WAITING = {"fraction": 0, "message": "waiting for a worker", "history": []}
 
 
@@ -21,8 +23,10 @@ def add(db: Connection, id: str, request: bytes, position: int = 0, **columns: o
     db.execute(insert(job_blobs).values(job_id=id, role="request", content=request))
 
 
-def set_input(db: Connection, id: str, dataset_id: str) -> None:
-    db.execute(update(jobs).where(jobs.c.id == id).values(dataset_id=dataset_id))
+def set_input(db: Connection, id: str, dataset_id: str, conditions: object = None) -> None:
+    """The job will see the dataset as it is now."""
+    seen = {"dataset_version": snapshots.hold(db, dataset_id), "dataset_filter": conditions}
+    db.execute(update(jobs).where(jobs.c.id == id).values(dataset_id=dataset_id, **seen))
 
 
 def visible_to(owner: int) -> owned.Query:
@@ -34,12 +38,27 @@ def find(db: Connection, owner: int, id: str) -> owned.Record:
 
 
 def read_blob(db: Connection, id: str, role: Role) -> bytes | None:
-    return db.scalar(select(job_blobs.c.content).where(job_blobs.c.job_id == id, job_blobs.c.role == role))
+    parts = db.scalars(select(job_blobs.c.content).where(_parts_of(id, role)).order_by(job_blobs.c.role)).all()
+    return b"".join(parts) if parts else None
+
+
+def stream_result(engine: Engine, id: str) -> Iterator[bytes]:
+    """The result of a job that has succeeded, a part at a time, with no connection held in between."""
+    with engine.connect() as db:
+        roles = db.scalars(select(job_blobs.c.role).where(_parts_of(id, "result")).order_by(job_blobs.c.role)).all()
+    for role in roles or ["result"]:
+        with engine.connect() as db:
+            part = db.scalar(select(job_blobs.c.content).where(job_blobs.c.job_id == id, job_blobs.c.role == role))
+        if part is None:
+            raise NotFound(f"job {id} has been deleted")
+        yield part
 
 
 def write_blob(db: Connection, id: str, role: Role, content: bytes) -> None:
-    db.execute(delete(job_blobs).where(job_blobs.c.job_id == id, job_blobs.c.role == role))
-    db.execute(insert(job_blobs).values(job_id=id, role=role, content=content))
+    db.execute(delete(job_blobs).where(_parts_of(id, role)))
+    for number, at in enumerate(range(0, len(content) or 1, BLOB_PART)):
+        part = f"{role}.{number:04}" if number else role
+        db.execute(insert(job_blobs).values(job_id=id, role=part, content=content[at : at + BLOB_PART]))
 
 
 def cancel(db: Connection, id: str) -> None:
@@ -51,12 +70,15 @@ def cancel(db: Connection, id: str) -> None:
 def drop_scratch(db: Connection, id: str) -> None:
     """Delete what only an unfinished job needs. Whoever runs one of its pieces then stops."""
     db.execute(delete(jobs).where(jobs.c.parent_id == id))
-    db.execute(delete(job_blobs).where(job_blobs.c.job_id == id, job_blobs.c.role == "checkpoint"))
+    db.execute(delete(job_blobs).where(_parts_of(id, "checkpoint")))
+    snapshots.release(db, _dataset_of(db, id))
 
 
 def remove(db: Connection, id: str) -> None:
+    dataset_id = _dataset_of(db, id)
     if not db.execute(delete(jobs).where(jobs.c.id == id, jobs.c.status.not_in(UNFINISHED))).rowcount:
         raise Conflict(f"job {id} has not ended; cancel it first")
+    snapshots.release(db, dataset_id)
 
 
 def require_unused(db: Connection, id: str) -> None:
@@ -88,3 +110,11 @@ def described(db: Connection, row: owned.Record, max_result: float = float("inf"
         "finished_at": owned.as_time(row.finished_at),
         "urls": {"self": url, **{name: f"{url}/{name}" for name in ("events", "cancel", "result")}},
     }
+
+
+def _parts_of(id: str, role: Role) -> ColumnElement[bool]:
+    return (job_blobs.c.job_id == id) & job_blobs.c.role.startswith(role)
+
+
+def _dataset_of(db: Connection, id: str) -> str | None:
+    return db.scalar(select(jobs.c.dataset_id).where(jobs.c.id == id))

@@ -6,6 +6,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, case, delete, func, select, update
 
 from shapegram.app.store import jobs as job_store
+from shapegram.app.store import snapshots
 from shapegram.app.store.database import Now
 from shapegram.app.store.owned import Record
 from shapegram.app.store.schema import jobs
@@ -67,7 +68,9 @@ def recover_expired(db: Connection) -> Sequence[Record]:
 def clear_old(db: Connection, seconds: float) -> None:
     old = select(jobs.c.id).where(jobs.c.finished_at < Now() - seconds, jobs.c.parent_id.is_(None))
     if ids := db.scalars(old.limit(100)).all():
-        db.execute(delete(jobs).where(jobs.c.id.in_(ids)))
+        read = db.scalars(delete(jobs).where(jobs.c.id.in_(ids)).returning(jobs.c.dataset_id)).all()
+        for dataset_id in sorted(filter(None, set(read))):
+            snapshots.release(db, dataset_id)
 
 
 def backlog(db: Connection) -> dict[str, Record]:

@@ -68,7 +68,10 @@ jobs = Table(
     Column("parent_id", ForeignKey("jobs.id", ondelete="CASCADE"), index=True),
     Column("position", Integer, nullable=False),
     Column("grammar_id", String(40)),
-    Column("dataset_id", String(40)),
+    Column("dataset_id", String(40), index=True),
+    # The job sees this version of its dataset, and of that the items that meet these conditions.
+    Column("dataset_version", Integer, nullable=False, server_default="0"),
+    Column("dataset_filter", JSON(none_as_null=True)),
     Column("background_id", String(40)),
     Column("request_id", String(64)),
     # Each claim raises `attempt`, which fences out earlier holders. Only a lost lease raises `crashes`.
@@ -84,6 +87,7 @@ jobs = Table(
 )
 
 # A job's "request", "checkpoint" and "result", apart from the row that every heartbeat rewrites.
+# A large one goes on in "result.0001" and so on, so that it can be read a part at a time.
 job_blobs = Table(
     "job_blobs",
     metadata,
@@ -102,15 +106,48 @@ datasets = Table(
     Column("kind", String(20), nullable=False),
     Column("count", Integer, nullable=False),
     Column("about", JSON, nullable=False),
+    # Each edit raises the version. No position is used twice, since a curve's id is made from it.
+    Column("version", Integer, nullable=False, server_default="0"),
+    Column("next_position", Integer, nullable=False, server_default="0"),
+    Column("labels", JSON, nullable=False, server_default="{}"),
 )
 
-items = Table(
-    "items",
+
+def _item() -> list[Any]:
+    """`since` is the version of the dataset that wrote the row, and `picture` is a digest in `pictures`."""
+    return [
+        Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
+        Column("position", Integer, primary_key=True),
+        Column("about", JSON, nullable=False),
+        Column("content", LargeBinary, nullable=False),
+        Column("since", Integer, nullable=False, server_default="0"),
+        Column("picture", String(64)),
+        Index(None, "dataset_id", "picture"),
+    ]
+
+
+items = Table("items", metadata, *_item())
+
+# Items as they were before the version `until` changed or removed them, for as long as a job sees them.
+earlier_items = Table("earlier_items", metadata, *_item(), Column("until", Integer, primary_key=True))
+
+pictures = Table(
+    "pictures",
     metadata,
     Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), primary_key=True),
-    Column("position", Integer, primary_key=True),
-    Column("about", JSON, nullable=False),
+    Column("digest", String(64), primary_key=True),
     Column("content", LargeBinary, nullable=False),
+)
+
+# What each request that added to a dataset answered, for its retries.
+additions = Table(
+    "additions",
+    metadata,
+    Column("id", String(40), primary_key=True),
+    Column("owner", Integer, nullable=False),
+    *_idempotent(),
+    Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False, index=True),
+    Column("answer", JSON, nullable=False),
 )
 
 grammars = Table(

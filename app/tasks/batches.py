@@ -6,14 +6,19 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
-from shapegram.app.store.datasets import Kind
+import orjson
+
+from shapegram.app.store.items import Kind
 from shapegram.app.tasks.task import Order, Outcome, Piece, Task
+from shapegram.app.tasks.written_results import joined, whole_answer
 from shapegram.detection.options import DetectOptions
 from shapegram.documents import dumps
 from shapegram.errors import InputError
+from shapegram.io.answers import notes_in
 from shapegram.models.keypoint_model import KeypointModel, no_outlines
 from shapegram.models.parsing import ParseOptions, parse_work
 from shapegram.models.shape_model import ShapeModel
+from shapegram.models.skipping import usable_results
 from shapegram.work import Checkpoint, Progress, portion
 
 STEP_SECONDS = 0.25  # Between two chances to cancel.
@@ -55,6 +60,9 @@ class Batch(Task):
     @abstractmethod
     def seconds_each(self) -> float: ...
 
+    def results_and_refusals(self, items: list[Any], progress: Progress) -> tuple[Sequence[object], list[Any]]:
+        return self.results(items, progress), []
+
     def seconds(self) -> float:
         return self._each * self.items.count
 
@@ -62,20 +70,26 @@ class Batch(Task):
         return _cut(range(self.items.count), math.ceil(max(PIECE_SECONDS / self._each, self.items.count / MAX_PIECES)))
 
     def run(self, piece: Piece, progress: Progress, checkpoint: Checkpoint | None) -> bytes:
-        """The piece's results, as a JSON list without its brackets."""
-        steps, written = _cut(piece, math.ceil(STEP_SECONDS / self._each)), []
+        """The piece's results without their brackets and then, on a second line, any items that were refused."""
+        steps, written, refused = _cut(piece, math.ceil(STEP_SECONDS / self._each)), [], []
         for at, step in enumerate(steps):
             within = portion(progress, at / len(steps), (at + 1) / len(steps))
             within(0, f"{step[0]:,} of {self.items.count:,} {self.items.kind}")
-            written.append(dumps(self.results(self.items.take(step), within))[1:-1])
-        return b",".join(written)
+            results, refusals = self.results_and_refusals(self.items.take(step), within)
+            written.append(dumps(results)[1:-1])
+            refused += refusals
+        return joined(written) + (b"\n" + dumps(refused) if refused else b"")
 
     def combine(self, parts: Sequence[bytes], progress: Progress) -> Outcome:
-        return Outcome(b'{"results":[%b],"skipped":%b}' % (b",".join(parts), dumps(self.items.skipped)))
+        written, _, refusals = zip(*(part.partition(b"\n") for part in parts), strict=True)
+        refused = [entry for entries in refusals if entries for entry in orjson.loads(entries)]
+        if not any(written):
+            raise InputError(refused[0]["reason"])
+        return Outcome(whole_answer(written, notes_in(self.items.notes, {"skipped": refused})))
 
     def _parsing_seconds(self, model: ShapeModel, options: ParseOptions) -> float:
         some = self.items.take(range(0, self.items.count, math.ceil(self.items.count / ESTIMATED_FROM)))
-        return parse_work(model.label_models, some, options) / len(some)
+        return parse_work(model.label_models, some, options) / max(len(some), 1)
 
     @functools.cached_property
     def _each(self) -> float:
@@ -95,6 +109,11 @@ class ClassifyTask(Batch):
 
     def results(self, items: list[Any], progress: Progress) -> Sequence[object]:
         return self.model.classify(items, progress=False)
+
+    def results_and_refusals(self, items: list[Any], progress: Progress) -> tuple[Sequence[object], list[Any]]:
+        if not self.items.from_files:  # Callers match other results to their input by position.
+            return super().results_and_refusals(items, progress)
+        return usable_results(lambda some: self.results(list(some), progress), items)
 
 
 class ParseTask(Batch):

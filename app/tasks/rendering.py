@@ -1,15 +1,14 @@
 """A result in the format that was asked for. Only a drawing needs the input too, which may have been deleted since."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-import orjson
-
-from shapegram.app.store.datasets import Items
+from shapegram.app.store.items import Items
+from shapegram.app.tasks.written_results import WrittenResults
 from shapegram.errors import InputError
 from shapegram.io.answers import FORMATS
 from shapegram.io.exports import ParseDrawing, export
-from shapegram.io.paths import bytes_of
+from shapegram.io.paths import Content
 
 
 def require_format(kind: str, format: str, *, of_dataset: bool) -> None:
@@ -18,14 +17,17 @@ def require_format(kind: str, format: str, *, of_dataset: bool) -> None:
         raise InputError(f"this result has no {format} form; use format={'|'.join(offered)}")
 
 
-def render(kind: str, written: bytes, format: str, view: ParseDrawing, inputs: Callable[[], Items]) -> str | bytes:
+def render(
+    kind: str, written: Callable[[], Iterator[bytes]], format: str, view: ParseDrawing, inputs: Callable[[], Items]
+) -> Content:
+    """`written` gives the result's JSON, a part at a time."""
     if format == "json":
-        return written
-    result = orjson.loads(written)
-    require_format(kind, format, of_dataset="results" in result)
-    results = result.get("results", [result])
+        return written()
+    results = WrittenResults(written)
+    require_format(kind, format, of_dataset=results.is_list())
 
     def subjects() -> list[Any]:
-        return inputs().take(range(len(results)))
+        items = inputs()
+        return items.take(range(items.count))
 
-    return b"".join(bytes_of(export(kind, results, format, subjects, view, result.get("skipped", ()))))
+    return export(kind, results, format, subjects, view, results.skipped() if kind == "classify" else ())

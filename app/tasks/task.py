@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from shapegram.app.store.datasets import Items
 from shapegram.app.store.grammars import NewGrammar
+from shapegram.app.store.items import Items
 from shapegram.models.model import Model
 from shapegram.work import Checkpoint, Progress, portion
 

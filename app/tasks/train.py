@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -9,7 +10,7 @@ import orjson
 from pydantic import TypeAdapter
 
 from shapegram.app.catalogue import to_store
-from shapegram.app.store.datasets import Items
+from shapegram.app.store.items import Items, Stored
 from shapegram.app.tasks.task import Order, Outcome, Piece, Task
 from shapegram.detection.keypoints.keypoint_training import KeypointOptions, train_keypoints
 from shapegram.documents import dumps, validated
@@ -24,7 +25,7 @@ from shapegram.work import Checkpoint, Progress, portion
 
 
 def training(order: Order) -> Task:
-    assert order.items is not None
+    assert isinstance(order.items, Stored)
     return (KeypointTrainingTask if order.items.kind == "images" else ShapeTrainingTask)(order, order.items)
 
 
@@ -32,7 +33,7 @@ class TrainingTask(Task):
     kind = "train"
     schema: ClassVar[TypeAdapter[Any]]
 
-    def __init__(self, order: Order, items: Items) -> None:
+    def __init__(self, order: Order, items: Stored) -> None:
         super().__init__(order)
         self.items = items
         options = dict(order.options)
@@ -47,8 +48,22 @@ class TrainingTask(Task):
     def _backgrounds(self) -> list[Any]:
         return _everything(self.order.background) if self.order.background else []
 
+    def _trained_on(self) -> dict[str, Any]:
+        items, background = self.items, self.order.background
+        specimens = [(fields.get("id"), fields.get("label")) for fields in items.fields(range(items.count))]
+        return {
+            "dataset_id": items.id,
+            "dataset_name": items.name,
+            "version": items.version,
+            "where": items.where,
+            "count": items.count,
+            "labels": Counter(label for _, label in specimens if label is not None),
+            "background_dataset_id": background.id if isinstance(background, Stored) else None,
+            "curve_ids": [id for id, _ in specimens if id],
+        }
+
     def _outcome(self, model: Model) -> Outcome:
-        grammar = to_store(model, self.name)
+        grammar = to_store(model, self.name, self._trained_on())
         return Outcome(dumps({"grammar_id": grammar.id}), grammar)
 
 

@@ -3,7 +3,7 @@
 import time
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from typing import Any
 
 import httpx
@@ -31,7 +31,9 @@ class Connection:
         except (httpx.InvalidURL, UnicodeError) as error:
             raise InputError(f"the URL or the key is malformed: {error}") from None
 
-    def request(self, method: str, path: str, *, prefer: str | None = None, **content: Any) -> httpx.Response:
+    def request(
+        self, method: str, path: str, *, prefer: str | None = None, stream: bool = False, **content: Any
+    ) -> httpx.Response:
         """Waits and tries again when the service asks for that. The idempotency key makes this safe."""
         headers = ({"Idempotency-Key": uuid.uuid4().hex} if method == "POST" else {}) | (
             {"Prefer": prefer} if prefer else {}
@@ -41,7 +43,11 @@ class Connection:
             headers["Content-Type"] = "application/json"
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                response = self.http.request(method, path, headers=headers, **content)
+                response = self.http.send(
+                    self.http.build_request(method, path, headers=headers, **content), stream=True
+                )
+                if not (stream and response.is_success):
+                    response.read()
             except httpx.TransportError as error:
                 raise ServiceUnavailableError(
                     f"no answer from {self.url} ({error}); start `shapegram serve`, or give another URL"
@@ -53,6 +59,14 @@ class Connection:
         if not response.is_success:
             raise _refusal(response)
         return response
+
+    def pieces(self, path: str, params: dict[str, Any]) -> Iterator[bytes]:
+        """What a GET answers, as it arrives."""
+        with closing(self.request("GET", path, stream=True, params=params)) as response:
+            try:
+                yield from response.iter_bytes()
+            except httpx.TransportError as error:
+                raise ServiceUnavailableError(f"the answer broke off ({error}); ask again") from None
 
     def run(self, path: str, watch: Progress, **content: Any) -> dict[str, Any]:
         """Makes a job, and gives it once it has succeeded. Ctrl-C cancels it, and so does a `watch` that raises."""

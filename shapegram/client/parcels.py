@@ -5,6 +5,7 @@ import functools
 import io
 import zipfile
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
 from shapegram.io.paths import files_at, paths_in
@@ -20,8 +21,10 @@ class Parcel(NamedTuple):
 MAX_AT_ONCE = 200
 
 
-def parcel_of(given: Any, kind: str, reading: Mapping[str, Any], labels: Any = None, *, closed: bool = True) -> Parcel:
-    """`reading` are the reading options, and `closed` is for bare points."""
+def parcel_of(
+    given: Any, kind: str, reading: Mapping[str, Any], labels: Any = None, *, closed: bool = True, to_keep: bool = False
+) -> Parcel:
+    """`reading` are the reading options, and `closed` is for bare points. Curves `to_keep` bring their pictures."""
 
     @functools.cache
     def subjects() -> Any:
@@ -40,6 +43,8 @@ def parcel_of(given: Any, kind: str, reading: Mapping[str, Any], labels: Any = N
     items = subjects()
     if kind == "images":
         content: dict[str, Any] = {"files": packed(_with_label_table(items))}
+    elif to_keep and any(curve.picture in items.pictures for curve in items):
+        content = {"files": packed(_with_pictures(items, items.pictures))}
     else:
         content = {"json": {"curves": [curve.to_json() for curve in items]}}
     return Parcel(content, subjects, len(items) <= MAX_AT_ONCE, items.notes)
@@ -54,6 +59,19 @@ def packed(files: Sequence[tuple[str, bytes]]) -> dict[str, tuple[str, bytes]]:
         for name, content in files:
             archive.writestr(name, content)
     return {"file": ("files.zip", stream.getvalue())}
+
+
+def _with_pictures(curves: Sequence[Any], pictures: Mapping[str, bytes]) -> list[tuple[str, bytes]]:
+    from shapegram.documents import dumps
+    from shapegram.io.archives import IMAGE_SUFFIXES
+
+    # An array has no file name, and the service knows a picture by its extension.
+    files = {
+        name: name if PurePosixPath(name).suffix.lower() in IMAGE_SUFFIXES else f"{name}.png"
+        for name in {curve.picture for curve in curves} & pictures.keys()
+    }
+    entries = [curve.to_json() | {"picture": files.get(curve.picture)} for curve in curves]
+    return [("curves.json", dumps({"curves": entries})), *((files[name], pictures[name]) for name in sorted(files))]
 
 
 def _with_label_table(photographs: Sequence[Any]) -> list[tuple[str, bytes]]:

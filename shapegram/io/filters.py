@@ -48,7 +48,8 @@ def _test(key: str, condition: Any) -> Test:
     if condition.keys() == {"not"}:
         excluded = _test(key, condition["not"])
         return lambda value: not excluded(value)
-    low, high = condition.get("min", -math.inf), condition.get("max", math.inf)
+    bounds = {name: bound for name, bound in condition.items() if bound is not None}
+    low, high = bounds.get("min", -math.inf), bounds.get("max", math.inf)
     is_range = condition and condition.keys() <= {"min", "max"} and isinstance(low, Real) and isinstance(high, Real)
     if not is_range:
         raise _malformed(key, condition)

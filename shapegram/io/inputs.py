@@ -12,17 +12,16 @@ from PIL import Image
 
 from shapegram.documents import options_of
 from shapegram.errors import InputError
-from shapegram.geometry.curve import Axes, Curve, as_text, fields_in
+from shapegram.geometry.curve import Curve, as_text, fields_in
 from shapegram.io.answers import Curves, Listing, notes_in, notes_of, warn_of
 from shapegram.io.images import ImageFile, encoded
 from shapegram.io.paths import files_at, is_lone_file, paths_in
 from shapegram.io.reading import Reading, read_curves, read_images
-from shapegram.io.source import ReadOptions
+from shapegram.io.source import FLIPPED, ReadOptions
 
 Labels = Iterable[object] | None
 
 _USUAL = ReadOptions()
-FLIPPED: dict[Axes | None, Axes] = {"y_up": "y_down", "y_down": "y_up"}
 LEAST_PICTURE_SIDE = 5  # A narrower array is a list of points, and not a picture.
 
 
@@ -200,8 +199,7 @@ def _as_asked(curve: Curve, options: ReadOptions) -> Curve:
         curve = replace(curve, axes=options.axes)
     if options.flip_y and curve.axes != "degrees":
         landmarks = {name: (x, -y) for name, (x, y) in curve.landmarks.items()}
-        axes = FLIPPED.get(curve.axes, curve.axes)
-        curve = replace(curve, points=curve.points * [1, -1], landmarks=landmarks, axes=axes)
+        curve = replace(curve, points=curve.points * [1, -1], landmarks=landmarks, axes=FLIPPED.get(curve.axes))
     return curve
 
 

@@ -48,12 +48,17 @@ def read_file(path: PathLike) -> bytes:
 def write_file(path: PathLike, content: Content) -> None:
     pieces = bytes_of(content)
     first = next(pieces, b"")  # A refusal comes before the first piece, and must leave an earlier file alone.
+    target = Path(path).expanduser()
     try:
-        with Path(path).expanduser().open("wb") as file:
+        with target.open("wb") as file:
             file.write(first)
             file.writelines(pieces)
     except OSError as error:
         raise FileError(f"cannot write {path}: {error.strerror}") from None
+    except BaseException:
+        if target.is_file():  # Half a table would pass for a whole one.
+            target.unlink()
+        raise
 
 
 def bytes_of(content: Content) -> Iterator[bytes]:

@@ -206,6 +206,8 @@ class Source:
 
         `picture` is kept only if it is among the files. `details` are the curve's `group` and `data`.
         """
+        if picture:
+            self.annotates(picture)
         with self.specimen(name or f"curve {len(self.found) + 1}"):
             points = Curve(points, closed=False).points
             if self.options.closed is not None:

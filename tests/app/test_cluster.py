@@ -1,6 +1,7 @@
 """What only several workers can show."""
 
 import json
+import re
 
 import pytest
 
@@ -24,9 +25,10 @@ def test_a_cluster_gives_the_results_of_one_worker(server, cluster):
     exports, results = [], []
     for http in (server.http, cluster.http):
         grammar = f"/v1/grammars/{train(http, curves)}"
-        exports.append(http.get(f"{grammar}/export").json())
+        exports.append(http.get(f"{grammar}/export").text)
         results.append(result_of(http, http.post(f"{grammar}/classify", json={"curves": curves * 40}, headers=ASYNC)))
-    assert exports[0] == exports[1]
+    one, other = (json.loads(re.sub(r"(curve|dataset)_[0-9a-f]{10,}", "", export)) for export in exports)
+    assert one == other
     assert [result["name"] for result in results[1]["results"]] == [curve["name"] for curve in curves] * 40
     for one, other in zip(results[0]["results"], results[1]["results"], strict=True):
         assert one["probabilities"] == pytest.approx(other["probabilities"])

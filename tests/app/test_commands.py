@@ -85,6 +85,7 @@ def test_exit_codes_say_what_went_wrong(run, grammar, folder):
         (["sample", "no-such-grammar"], 1, "no-such-grammar"),
         (["train", folder / "fresh.tps", "--set", "rounds=-1"], 1, "rounds"),
         (["classify", grammar, folder / "absent"], 2, "Invalid value"),
+        (["classify", grammar], 2, "either files or --dataset"),
         (["sample", grammar, "-o", "samples.doc"], 2, "must end in"),
         (["sample", grammar, "--url", f"http://127.0.0.1:{free_port()}"], 3, "shapegram serve"),
     ]:
@@ -98,3 +99,39 @@ def test_registering_imports_nothing_slow():
         "import sys, shapegram.app.commands.arguments; sys.exit(bool({'httpx', 'numpy', 'fastapi'} & set(sys.modules)))"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+def test_a_dataset_is_corrected_and_trained_on_by_a_filter(run, folder, server):
+    def output(*words):
+        result = run(*words)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    def curves(*words):
+        return json.loads(output("datasets", "curves", dataset, "--json", *words))["curves"]
+
+    dataset = output("datasets", "upload", folder / "leaves").strip()
+    first, second, *_ = (curve["id"] for curve in curves("--where", "label=oak"))
+    assert "age=3" in output("datasets", "change", dataset, first, "label=1.10", "age=3", "site=north")
+    output("datasets", "change", dataset, first, "site=")
+    assert [(curve["label"], curve["data"]) for curve in curves("--where", 'age={"min": 3}')] == [("1.10", {"age": 3})]
+    output("datasets", "remove", dataset, second)
+    assert len(output("datasets", "add", dataset, folder / "fresh.tps").split()) == len(FRESH)
+    (folder / "sites.csv").write_text(f"id,site\n{first},south\n")
+    described = run("datasets", "add", dataset, folder / "sites.csv")
+    assert (described.stdout.strip(), "assumption" in described.stderr) == (first, True)
+    output("datasets", "rename", dataset, "autumn")
+    assert [dataset, "autumn", "curves", "19"] in map(str.split, output("datasets", "list").splitlines())
+
+    chosen = "--dataset", dataset, "--where", "label=oak", "--where", "label=maple"
+    grammar = output("train", *chosen, "--set", "rounds=1").strip()
+    assert server.http.get(f"/v1/grammars/{grammar}").json()["trained_on"]["labels"] == {"maple": 5, "oak": 3}
+    results = json.loads(output("classify", grammar, *chosen, "--json"))["results"]
+    assert [result["id"] for result in results] == [curve["id"] for curve in curves(*chosen[2:])]
+    output("grammars", "rename", grammar, "two")
+    assert [grammar, "two"] in (line.split()[:2] for line in output("grammars", "list").splitlines())
+    output("datasets", "curves", dataset, "--where", "site=south", "-o", folder / "one.dig.tps")
+    assert [curve.id for curve in read("a.tps", (folder / "one.dig.tps").read_bytes())[0]] == [first]
+    assert run("datasets", "remove", dataset, "..").exit_code == 1
+    output("datasets", "delete", dataset)
+    assert run("datasets", "curves", dataset).exit_code == 1

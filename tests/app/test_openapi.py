@@ -14,7 +14,12 @@ def real_ids(http):
     """Settings that name things that exist, so that requests get past the 404."""
     job = finished(http, http.post("/v1/grammars/hand/parse", json={"curves": [SQUARE]}, headers=ASYNC))["id"]
     ids = {"datasets": upload(http, example_curves(http, per_label=1)), "grammars": "hand", "jobs": job}
-    return "".join(
+    curve = http.get(f"/v1/datasets/{ids['datasets']}/curves").json()["curves"][0]["id"]
+    of_curve = (
+        '[[operations]]\ninclude-path-regex = "/curves/"\nexclude-method = "DELETE"\n'
+        f'parameters = {{ "path.id" = "{ids["datasets"]}", "path.curve_id" = "{curve}" }}\n'
+    )
+    return of_curve + "".join(
         f'[[operations]]\ninclude-path-regex = "^/v1/{kind}/"\nexclude-method = "DELETE"\n'
         f'parameters = {{ "path.id" = "{id}" }}\n'
         for kind, id in ids.items()

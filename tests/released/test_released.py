@@ -113,6 +113,17 @@ def test_datasets_keep_every_curve_and_photograph(http, recorded):
                 assert Image.open(io.BytesIO(http.get(f"{route}/images/{index}").content)).size == (200, 150)
 
 
+def test_old_curves_have_ids_by_which_they_are_corrected(http, recorded):
+    then = next(dataset for dataset in recorded["datasets"] if dataset["kind"] == "curves")
+    route = f"/v1/datasets/{then['id']}/curves"
+    old = http.get(route).json()["curves"]
+    (added,) = http.post(route, json={"curves": old[:1]}).json()["added"]
+    assert len({added, *(curve["id"] for curve in old)}) == then["count"] + 1
+    assert http.patch(f"{route}/{old[1]['id']}", json={"age": 3}).json() == old[1] | {"data": {"age": 3}}
+    http.delete(f"{route}/{added}").raise_for_status()
+    assert_holds(http.get(f"/v1/datasets/{then['id']}").json(), then)
+
+
 def test_grammars_keep_their_summaries_and_reports(http, recorded):
     for then in recorded["grammars"]:
         assert_holds(http.get(f"/v1/grammars/{then['id']}").json(), then)

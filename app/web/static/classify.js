@@ -1,8 +1,8 @@
 import { chosenDataset } from "./datasets.js";
-import { $, hint, html, percent, show, skippedList, table } from "./dom.js";
+import { $, fileNotes, hint, html, percent, show, table } from "./dom.js";
 import { labelColour, pathOf, thumbnail } from "./shapes.js";
 import { attempt, downloads, resultOf } from "./tasks.js";
-import { borrowing, dropZone } from "./uploads.js";
+import { borrowing, dropZone, formOf, readOptions } from "./uploads.js";
 
 const ROWS_SHOWN = 200;
 const pad = $("#pad");
@@ -13,20 +13,24 @@ export function open(_, grammar, view) {
   const path = `grammars/${grammar.id}/classify`;
   const kind = grammar.kind === "keypoint" ? "images" : "curves";
 
-  async function classifyDataset(task, dataset, skipped) {
-    const job = await task.job(path, { body: { dataset_id: dataset.id } });
-    // Fetched now, since a borrowed dataset is gone by the time that they are asked for.
-    const files = { csv: await resultOf(job)(task, "csv"), json: await resultOf(job)(task, "json") };
-    const { results } = JSON.parse(await files.json.text());
-    const { curves } = kind === "curves" ? await task.json(`datasets/${dataset.id}/curves`, { query: { limit: ROWS_SHOWN } }) : {};
-    show(view, skippedList(skipped), answers(grammar, results, curves), downloads("labels", Object.keys(files), (_, format) => files[format]));
+  // `body` asks for the labels, and `dataset` has the outlines to show beside them.
+  async function classify(task, dataset, body = { dataset_id: dataset.id }) {
+    const job = await task.job(path, { body });
+    const answer = JSON.parse(await (await resultOf(job)(task, "json")).text());
+    // If the grammar refused some outlines, the rest no longer line up with the dataset's.
+    const aligned = dataset?.kind === "curves" && dataset.count === answer.results.length;
+    const { curves } = aligned ? await task.json(`datasets/${dataset.id}/curves`, { query: { limit: ROWS_SHOWN } }) : {};
+    show(view, fileNotes(answer), answers(grammar, answer.results, curves), downloads("labels", ["csv", "json"], resultOf(job)));
   }
 
   dropZone($("#classify-drop"), (files) =>
-    attempt(view, "Classifying", (task) => borrowing(task, files, kind, (dataset) => classifyDataset(task, dataset, dataset.skipped))));
+    attempt(view, "Classifying", (task) => {
+      const form = formOf(files, readOptions());
+      return kind === "images" ? classify(task, null, form) : borrowing(task, files, kind, (dataset) => classify(task, dataset, form));
+    }));
 
   $("#classify-dataset").onclick = () =>
-    attempt(view, "Classifying", (task) => (chosenDataset() ? classifyDataset(task, chosenDataset()) : "Add a dataset in step 1 first."));
+    attempt(view, "Classifying", (task) => (chosenDataset() ? classify(task, chosenDataset()) : "Add a dataset in step 1 first."));
 
   pad.toggleAttribute("hidden", kind === "images");
   sketching(grammar.closed, (points) =>

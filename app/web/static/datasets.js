@@ -1,7 +1,7 @@
 // Step 1: the examples to learn from.
 
 import * as api from "./api.js";
-import { $, counted, hint, html, picture, show, skippedList } from "./dom.js";
+import { $, counted, fileNotes, hint, html, picture, show } from "./dom.js";
 import { gallery } from "./shapes.js";
 import { attempt, downloads } from "./tasks.js";
 import { dropZone, upload } from "./uploads.js";
@@ -31,7 +31,7 @@ async function showChosen(task) {
   if (!chosenDataset()) return;
   const dataset = await task.json(`datasets/${picker.value}`);
   const content = await (dataset.kind === "images" ? photographs(task, dataset) : outlines(task, dataset, 0));
-  show($("#dataset-view"), skippedList(dataset.skipped), content);
+  show($("#dataset-view"), fileNotes(dataset), content);
 }
 
 async function outlines(task, dataset, offset) {
@@ -40,7 +40,7 @@ async function outlines(task, dataset, offset) {
   const end = offset + curves.length;
   const turn = ({ target }) =>
     attempt(target, "Loading", async (next) => {
-      show($("#dataset-view"), skippedList(dataset.skipped), await outlines(next, dataset, end % dataset.count));
+      show($("#dataset-view"), fileNotes(dataset), await outlines(next, dataset, end % dataset.count));
       $("#next-outlines").focus();
     });
   const next = html("button", { type: "button", id: "next-outlines", class: "link", click: turn }, end < dataset.count ? "Next" : "First");

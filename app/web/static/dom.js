@@ -1,5 +1,7 @@
 // Elements are built here from nodes and text, never from markup, so that a user's names stay text.
 
+const REASONS_SHOWN = 500;
+
 export const $ = (selector, within = document) => within.querySelector(selector);
 
 function filled(element, attributes, children) {
@@ -33,10 +35,20 @@ export function table(headings, rows, caption) {
   return html("div", { class: "scroll", tabindex: 0 }, whole);
 }
 
-export function skippedList(skipped = []) {
-  const items = skipped.slice(0, 500).map(({ name, reason }) => html("li", {}, html("strong", {}, name), `: ${reason}`));
-  const summary = html("summary", {}, `${counted(skipped.length, "thing")} left out`);
-  return skipped.length > 0 && html("details", { class: "skipped" }, summary, html("ul", {}, items));
+function reasons(entries, title) {
+  const items = entries.slice(0, REASONS_SHOWN).map(({ name, reason }) => html("li", {}, html("strong", {}, name), `: ${reason}`));
+  const more = entries.length > REASONS_SHOWN && html("li", {}, `and ${counted(entries.length - REASONS_SHOWN, "other")}`);
+  return entries.length > 0 && html("details", { class: "skipped" }, html("summary", {}, title), html("ul", {}, items, more));
+}
+
+// What an answer says happened to the files that it came from.
+export function fileNotes({ skipped = [], warnings = [], counts = {} } = {}) {
+  const tally = Object.entries(counts).map(([what, count]) => `${what} ${count.toLocaleString("en")}`);
+  return [
+    reasons(skipped, `${counted(skipped.length, "thing")} left out`),
+    reasons(warnings, counted(warnings.length, "warning")),
+    tally.length > 0 && hint(`Not taken for specimens: ${tally.join(", ")}.`),
+  ];
 }
 
 export function picture(blob, alt, attributes = {}) {

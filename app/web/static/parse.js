@@ -1,5 +1,5 @@
 import { chosenDataset } from "./datasets.js";
-import { $, show, skippedList } from "./dom.js";
+import { $, fileNotes, show } from "./dom.js";
 import { explorer } from "./explorer.js";
 import { attempt, downloads, resultOf } from "./tasks.js";
 import { borrowing, dropZone, formOf, readOptions } from "./uploads.js";
@@ -16,12 +16,12 @@ export async function open(task, grammar, view) {
   const path = `grammars/${grammar.id}/parse`;
 
   // `body` asks for the parses of all the curves, which may be more than are listed.
-  async function list(first, curves, body, skipped) {
+  async function list(first, curves, body, notes) {
     const everyParse = async (later, format) => resultOf(await later.job(path, { body }))(later, format);
     const showChosen = async (next) => {
       const curve = curves[picker.selectedIndex];
       const { results } = await next.json(path, { body: { curves: [curve] } });
-      show(view, skippedList(skipped), explorer(curve, results[0]), downloads("parses", ["csv", "tps", "json"], everyParse, "Download every curve's corresponding points"));
+      show(view, fileNotes(notes), explorer(curve, results[0]), downloads("parses", ["csv", "tps", "json"], everyParse, "Download every curve's corresponding points"));
     };
     show(picker, curves.map((curve, index) => new Option(curve.name ?? `Curve ${index + 1}`)));
     picker.onchange = () => attempt(view, "Parsing", showChosen);
@@ -31,7 +31,7 @@ export async function open(task, grammar, view) {
   dropZone($("#parse-drop"), (files) =>
     attempt(view, "Reading", (next) =>
       borrowing(next, files, "curves", async (dataset) =>
-        list(next, await firstCurves(next, dataset), formOf(files, readOptions()), dataset.skipped))));
+        list(next, await firstCurves(next, dataset), formOf(files, readOptions()), dataset))));
 
   const dataset = chosenDataset();
   const own = dataset?.kind === "curves" && !grammar.example ? await firstCurves(task, dataset) : [];

@@ -11,10 +11,11 @@ def test_new_curves_are_classified_in_order(http, grammar):
 
 @pytest.mark.parametrize(("verb", "format"), [("classify", "csv"), ("parse", "tps"), ("parse", "svg")])
 def test_a_job_gives_the_answer_that_is_given_at_once(http, grammar, leaves, verb, format):
-    url, inline = f"{grammar}/{verb}", {"curves": leaves}
+    dataset = upload(http, leaves)
+    url, inline = f"{grammar}/{verb}", http.get(f"/v1/datasets/{dataset}/curves").json()
     at_once = http.post(url, json=inline)
     assert at_once.status_code == 200
-    for job in (http.post(url, json=inline, headers=ASYNC), http.post(url, json={"dataset_id": upload(http, leaves)})):
+    for job in (http.post(url, json=inline, headers=ASYNC), http.post(url, json={"dataset_id": dataset})):
         assert job.status_code == 202
         assert result_of(http, job) == at_once.json()
         written = http.get(job.headers["location"] + "/result", params={"format": format})

@@ -45,7 +45,7 @@ def test_unfinished_jobs_are_limited(start):
 
 
 def test_storage_is_limited_and_deleting_frees_it(start):
-    http = start(key_storage=2000).new_key("first")
+    http = start(key_storage=1500).new_key("first")
     eight = {"curves": [SQUARE] * 8}
     dataset = upload(http, eight["curves"])
     assert "storage" in detail(http.post("/v1/datasets", json=eight), 413)

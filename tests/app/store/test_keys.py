@@ -25,15 +25,16 @@ def test_every_route_under_v1_needs_the_key(local):
     paths = local.http.get("/openapi.json").json()["paths"]
     for path, operations in paths.items():
         for method in operations if path.startswith("/v1") else ():
-            assert local.http.request(method, path.format(id="hand", index=0)).status_code == 401, path
+            assert local.http.request(method, path.format(id="hand", index=0, curve_id="any")).status_code == 401, path
 
 
 def test_another_keys_ids_are_404_on_every_route(local):
     first, second = local.new_key("first"), local.new_key("second")
     made = make_one_of_each(first)
+    curve = first.get(f"/v1/datasets/{made['datasets']}/curves").json()["curves"][0]["id"]
     for path, operations in first.get("/openapi.json").json()["paths"].items():
         for method in operations if "{id}" in path else ():
-            url = path.format(id=made[path.split("/")[2]], index=0)
+            url = path.format(id=made[path.split("/")[2]], index=0, curve_id=curve)
             assert second.request(method, url, json={"curves": [SQUARE]}).status_code == 404, url
     theirs, own = made["datasets"], upload(second, [SQUARE])
     for url, body in [

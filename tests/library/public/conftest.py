@@ -2,6 +2,7 @@ import functools
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import shapegram
 from tests.library.detection.keypoints.scenes import backgrounds, photographs
@@ -14,12 +15,14 @@ def model():
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
-    """The working folder, with leaves/LABEL/N.txt, garden.jpg, and the photographs emblems/ and empty/."""
+    """The working folder: leaves/LABEL/N.txt, garden.jpg, a mask with its outline, and photographs in two folders."""
     monkeypatch.chdir(tmp_path)
     for curve in shapegram.example_curves(4):
         (tmp_path / "leaves" / curve.label).mkdir(parents=True, exist_ok=True)
         np.savetxt(f"leaves/{curve.label}/{curve.name[-1]}.txt", curve.points, "%.2f")
     (tmp_path / "garden.jpg").write_bytes(shapegram.example_photograph(1))
+    Image.fromarray(np.pad(np.tri(40, dtype=np.uint8) * 255, 10)).save("mask.png")
+    shapegram.Curves([shapegram.Curve([[10, 10], [10, 49], [49, 49]], picture="mask.png")]).save("drawn-on-mask.json")
     for name, images in pictures().items():
         (tmp_path / name).mkdir()
         for image in images:
