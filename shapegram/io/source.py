@@ -116,7 +116,7 @@ class PictureFiles:
 
     def find(self, stated: str, beside: Member) -> Member | None:
         """Among namesakes, the one with most of the stated folders, and then the one nearest the annotating file."""
-        members = self.called(stated)
+        members = [beside] if stated == beside.name else self.called(stated)  # A traced picture may lack an extension.
         if len(members) < 2:
             return next(iter(members), None)
         if nearest := [member for member in members if member.path == beside.path.parent / stated]:

@@ -256,3 +256,12 @@ def test_the_page_asks_for_a_key(page, tmp_path):
 def test_the_api_docs_need_nothing_from_outside(page, server):
     page.goto(f"{server.url}/docs")
     expect(page.get_by_text("/v1/grammars/train").first).to_be_visible()
+
+
+def test_warnings_and_counts_appear_beside_the_outlines(page, server):
+    visit(page, server)
+    ring = '<svg xmlns="http://www.w3.org/2000/svg"><path d="M0 0H9V9H0Z M3 3H6V6H3Z"/></svg>'
+    drop(page, "#data-drop", {"ring.svg": ring, "sites.csv": "file,label\nring.svg,ring\nlost.svg,ring\n"})
+    page.get_by_text("1 warning").click()
+    expect(page.locator(".skipped li")).to_contain_text("lost.svg")
+    expect(page.locator("#dataset-view")).to_contain_text("holes 1")

@@ -88,3 +88,14 @@ def test_parses_are_drawn_on_the_curves_as_they_were(client, remote):
     dataset.remove(first[0]["id"])
     dataset.change(first[1]["id"], points=SQUARE)
     assert [answer._repr_svg_() for answer in second] == drawn
+
+
+def test_curves_that_were_read_here_take_their_pictures_to_the_service(client, folder):
+    pixels = np.pad(np.tri(30), 9)
+    for curves in shapegram.read("mask.png"), shapegram.read([pixels, pixels.T], labels=["a", "b"]):
+        dataset = client.upload(curves)
+        stored = dataset.curves()
+        assert [(c.name, c.label, c.points.tolist()) for c in stored] == [
+            (c.name, c.label, c.points.tolist()) for c in curves
+        ]
+        assert [dataset.picture(curve.id) for curve in stored] == [curves.pictures[curve.picture] for curve in curves]
