@@ -10,13 +10,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from benchmarks import measuring
+from benchmarks import inputs, measuring
 from shapegram.geometry.curve import Curve
 from shapegram.io.reading import read_curves
 from shapegram.io.writing import write_curves
 
 POINTS = 2000
 GROWTH = 10
+DXF_CURVES = 10_000
 
 
 def outlines(count: int) -> list[Curve]:
@@ -61,6 +62,8 @@ def main() -> None:
             seconds(f"a.{format}", write(outlines(size)).encode(), size) for size in (count, GROWTH * count)
         )
         print(f"| {format.upper()} | {small:.2f} s | {large:.2f} s | {large / small:.1f} |", flush=True)
+    drawing = inputs.FILES["curves.dxf"](inputs.outlines(DXF_CURVES))
+    print(f"\n{DXF_CURVES:,} DXF curves: {seconds('a.dxf', drawing, DXF_CURVES):.1f} s", flush=True)
     if scans := [seconds(path.name, path.read_bytes(), 1) for path in sorted(arguments.data.glob("scans/*/*.jpg"))]:
         print(f"\n{len(scans)} scans: {1000 * np.mean(scans):.0f} ms of CPU each")
 

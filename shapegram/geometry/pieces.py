@@ -42,11 +42,11 @@ def joined(pieces: Sequence[np.ndarray]) -> list[Chain]:
         return chains
     extent = float(np.ptp(np.vstack(pieces), axis=0).max())
     chains = _without_doubles(chains, extent)
-    chains, rings = _linked(chains, _joints(chains, JOINT * extent)), []
+    chains, rings = _linked(chains, _joints(chains, extent)), []
     for gap in GAPS:
         rings += [chain for chain in chains if chain.closed]
         chains = [chain for chain in chains if not chain.closed]
-        chains = _linked(chains, _bridges(chains, gap * extent))
+        chains = _linked(chains, _bridges(chains, gap * extent, extent))
     chains = [chain._replace(closed=chain.closed or ends_meet(chain.points)) for chain in chains]
     # A centre line may tie a part to the frame around it, and a hole to the part.
     for _ in range(LEVELS):
@@ -112,16 +112,21 @@ def _without_doubles(chains: list[Chain], extent: float) -> list[Chain]:
     return [chains[index] for index in sorted(firsts.tolist())]
 
 
-def _joints(chains: list[Chain], reach: float) -> dict[int, int]:
-    """Each end's partner, at the places where exactly two ends meet."""
-    ends = _ends([chain.points for chain in chains])
+def _joints(chains: list[Chain], extent: float) -> dict[int, int]:
+    """Each end's partner, at the places where exactly two ends meet and no third one all but does."""
+    ends, room = _ends([chain.points for chain in chains]), _lengths(chains).repeat(2) / 4
+    places = _clusters(ends, np.minimum(JOINT * extent, room))
+    lone = np.flatnonzero(np.bincount(places)[places] == 1)
+    gaps, nearest = KDTree(ends).query(ends[lone], k=2)
+    branching = set(places[nearest[gaps[:, 1] < np.minimum(GAPS[0] * extent, room[lone]), 1]].tolist())
     meeting: dict[int, list[int]] = {}
-    for end, place in enumerate(_clusters(ends, np.minimum(reach, _lengths(chains).repeat(2) / 4)).tolist()):
-        meeting.setdefault(place, []).append(end)
+    for end, place in enumerate(places.tolist()):
+        if place not in branching:
+            meeting.setdefault(place, []).append(end)
     return {a: b for pair in meeting.values() if len(pair) == 2 for a, b in (pair, pair[::-1])}
 
 
-def _bridges(chains: list[Chain], reach: float) -> dict[int, int]:
+def _bridges(chains: list[Chain], reach: float, extent: float) -> dict[int, int]:
     """Each end's partner, where two ends are much nearer to each other than to any third."""
     if len(chains) < 2:
         return {}
@@ -134,7 +139,9 @@ def _bridges(chains: list[Chain], reach: float) -> dict[int, int]:
     order = np.argsort(nearest // 2 == own[:, None] // 2, axis=1, kind="stable")
     gaps, nearest = np.take_along_axis(gaps, order, 1), np.take_along_axis(nearest, order, 1)
     other, lengths = nearest[:, 0], _lengths(chains).repeat(2)
-    clear = (gaps[:, 0] <= reach) & (gaps[:, 1] > 1.5 * gaps[:, 0])
+    clear = (gaps[:, 0] <= reach) & (
+        gaps[:, 1] > np.maximum(1.5 * gaps[:, 0], np.minimum(GAPS[0] * extent, lengths / 4))
+    )
     apart = ((outward * outward[other].conj()).real < SIDE_BY_SIDE) | (gaps[:, 0] < GAPS[0] * lengths)
     linked = np.flatnonzero(clear & clear[other] & (other[other] == own) & apart)
     return dict(zip(linked.tolist(), other[linked].tolist(), strict=True))
@@ -202,13 +209,13 @@ def _enclosures(chains: list[Chain], reach: float) -> list[Chain]:
 
 def _outsides(chains: list[Chain], lines: np.ndarray, reach: float) -> list[Chain]:
     stubs = _stubs(chains, reach)
+    reach = min(reach, GAPS[1] * np.ptp(shapely.get_coordinates(lines), axis=0).max())
     faces = shapely.get_parts(shapely.polygonize(shapely.get_parts(shapely.union_all([*lines, *stubs]))))
     faces = faces[shapely.area(faces) > reach * shapely.length(faces)]
     found, used = [], np.zeros(len(chains), bool)
     for region in shapely.get_parts(shapely.union_all(faces)):
         along = shapely.length(shapely.intersection(lines, region.exterior.buffer(reach, quad_segs=2)))
-        # A centre line that ends at a gap has been joined to the outline, and adds to its length.
-        members = along > shapely.length(lines) * [0.1 if len(chain.pieces) > 1 else 0.5 for chain in chains]
+        members = along > shapely.length(lines) / 2
         # Open curves that merely cross each other enclose slivers, which are not what was drawn.
         if along[members].sum() > 0.9 * region.exterior.length:
             used |= members
@@ -224,4 +231,4 @@ def _stubs(chains: list[Chain], reach: float) -> list[shapely.LineString]:
     lines = np.array([shapely.LineString(half) for pair in halves for half in pair])
     end, line = shapely.STRtree(lines).query(shapely.points(ends), "dwithin", reach)
     links = shapely.get_coordinates(shapely.shortest_line(shapely.points(ends[end]), lines[line])).reshape(-1, 2, 2)
-    return [shapely.LineString([a, b + (b - a) * 1e-3]) for a, b in links if (a != b).any()]
+    return [shapely.LineString([a, b, b + (b - a) * 1e-3]) for a, b in links if (a != b).any()]

@@ -13,7 +13,7 @@ from shapegram.io.numbers import cell_numbers, is_blank, is_missing, is_number
 from shapegram.io.text import DATA_PREFIX, storable, unguarded
 
 # In order of preference, where a table has several.
-LABELS = ("label", "class", "classname", "species", "category", "taxon", "genus", "variety", "type")
+LABELS = ("label", "class", "classname", "species", "category", "taxon", "scientific", "genus", "variety", "type")
 NAMES = (
     "name", "specimen", "sample", "individual", "ind", "file", "filename", "image", "img", "photo", "picture", "id",
     "shape", "outline", "contour", "curve", "object", "polygon", "roi", "cell", "part", "frame", "slice",
@@ -22,6 +22,8 @@ ORDERS = ("point", "pt", "coord", "vertex", "node", "order", "index", "idx", "se
 AXES = {"lon": "x", "long": "x", "longitude": "x", "easting": "x", "col": "x", "column": "x", "axis1": "x"}
 AXES |= {"lat": "y", "latitude": "y", "northing": "y", "row": "y", "axis0": "y"}
 AXIS_WORDS = r"(?:coord(?:inate)?s?|pos(?:ition)?|point|value|val|raw|px|pixels?|[mcuµ]?m)?"
+
+TOTALS = ("total", "totals", "sum")
 
 BATCH_ROWS = 250
 MAX_CELLS = 40_000_000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from shapegram.errors import InputError
 from shapegram.io import long_tables, tables, wide_tables
-from shapegram.io.cells import NAMES, ORDERS, Table, columns_of, group_column, label_column
+from shapegram.io.cells import NAMES, ORDERS, Table, axis_column, columns_of, group_column, label_column
 from shapegram.io.numbers import is_blank, is_number
 from shapegram.io.source import Source, listed
 from shapegram.io.specimen_names import SUFFIX, NameMatch, SpecimenNames, spellings
@@ -38,9 +38,11 @@ def naming_columns(table: Table) -> list[int]:
     numeric, orders = set(table.numeric_columns()), columns_of(table.header, ORDERS)
     traced = long_tables.is_traced(table)
     columns = [column for column in range(len(table.columns)) if column not in numeric]
-    # Numbers name something by chance, so only a table that traces no line may name its specimens by them.
-    if any(table.header) and len(table.columns) > 2 and not traced:
-        columns += {0, *columns_of(table.header, NAMES)} & numeric
+    # Numbers name things by chance, so they are not tried in a table whose rows are plainly the points of a line.
+    if not traced or long_tables.tells_of_objects(table):
+        coordinates = axis_column(table.header, "x"), axis_column(table.header, "y")
+        first = [0] if any(table.header) or long_tables.is_counter(table, 0) else []
+        columns += {*first, *columns_of(table.header, NAMES)}.difference(coordinates) & numeric
     # A table of points repeats each specimen's name.
     if traced or long_tables.is_headed(table.header) or not any(table.header):
         columns = [column for column in columns if 2 * len(set(table.columns[column])) > len(table.lines)]
@@ -57,13 +59,15 @@ def describe(
     """What the tables say of each specimen, which already has one of `labels`. Doubts go to the tables' warnings."""
     descriptions: list[Description | None] = [None] * len(labels)
     used = []
-    for source in side_tables:
+    # Those with a column of labels go first, so that no other column is assumed to hold them.
+    for source in sorted(side_tables, key=lambda source: not _has_labels(source)):
         assert source.table is not None
         if naming := _best_naming(source.table, names):
             _SideTable(source, source.table, naming, names).apply(descriptions, labels)
             used.append(source)
         else:
-            source.skip(source.name, "it is not used: none of its columns names a specimen, and it gives no outlines")
+            lack = "" if tables.may_hold_points(source.table) else "it has no x and y columns, and "
+            source.skip(source.name, f"{lack}none of its columns names a specimen")
     missed = [
         next(filter(None, known), "?") for known, said in zip(names.specimens, descriptions, strict=True) if not said
     ]
@@ -76,15 +80,21 @@ def describe(
     return descriptions
 
 
+def _has_labels(source: Source) -> bool:
+    rows = [source.table.header, source.table.row(0)] if source.table else []
+    return any(label_column(row, source.options.label_column) is not None for row in rows)
+
+
 def _best_naming(table: Table, names: SpecimenNames) -> _Naming | None:
     """The column that names the most. A number counts for less than a word, since row numbers name things too."""
     headed = columns_of(table.header, NAMES) or columns_of(table.row(0), NAMES)
+    enough = min(len(table.lines), len(names.specimens)) if any(table.header) else len(table.lines)
     best, most = None, 0.0
     for column in naming_columns(table):
         matches = names.matches(table.texts(column))
         numbers = sum(map(is_number, matches))
         worth = 0.5 if column in headed else 0 if headed else 0.25
-        if tables.may_hold_points(table) and 2 * numbers < min(len(table.lines), len(names.specimens)):
+        if tables.may_hold_points(table) and 2 * numbers < enough:
             worth = 0
         if (score := len(matches) - numbers + worth * numbers) > most:
             best, most = _Naming(column, matches), score
@@ -101,7 +111,8 @@ class _SideTable:
 
     def apply(self, descriptions: list[Description | None], labels: Sequence[str | None]) -> None:
         table, rows = self.table, self._rows()
-        label = self._label_column(told_apart=len(set(filter(None, labels))) > 1)
+        is_labelled = any((said := descriptions[specimen]) and said.label for specimen in rows)
+        label = self._label_column(told_apart=is_labelled or len(set(filter(None, labels))) > 1)
         group = group_column(table.header, besides=(self.naming.column, label))
         # A column that is only assumed to hold labels is kept as data too.
         meant = label_column(table.header, self.source.options.label_column, besides=self.naming.column)

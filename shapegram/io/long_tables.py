@@ -12,7 +12,18 @@ import numpy as np
 from shapegram.errors import InputError
 from shapegram.geometry.curve import Axes
 from shapegram.geometry.polygons import ENOUGH_TO_TELL, SMOOTH, openness, roughness, side_lengths
-from shapegram.io.cells import NAMES, ORDERS, Table, axis_column, columns_of, is_whole, label_and_group, plain
+from shapegram.io.cells import (
+    LABELS,
+    NAMES,
+    ORDERS,
+    TOTALS,
+    Table,
+    axis_column,
+    columns_of,
+    is_whole,
+    label_and_group,
+    plain,
+)
 from shapegram.io.numbers import is_blank, is_missing, is_number
 from shapegram.io.source import Source, listed, numbered
 
@@ -20,6 +31,7 @@ TRACED_ROWS = 500
 # A table in which one of these changes from row to row has an object on each row, and not a point.
 OF_AN_OBJECT = ("specimen", "individual", "file", "filename", "image", "photo", "picture", "area", "perim", "perimeter")
 MEASURES = re.compile(r"centroid|height|width|length|mass|weight|area|depth|diameter")
+LATITUDE = ("lat", "latitude")
 TRUTHS = dict.fromkeys(("true", "t", "1", "yes", "y", "closed", "wahr", "vrai"), True)
 TRUTHS |= dict.fromkeys(("false", "f", "0", "no", "n", "open", "falsch", "faux"), False)
 
@@ -34,10 +46,26 @@ def is_headed(header: Sequence[str]) -> bool:
 def is_traced(table: Table) -> bool:
     """Whether its coordinates, or else its last two columns of numbers, run along a line."""
     axes = _axes(table) if is_headed(table.header) else table.numeric_columns()[-2:]
-    if len(axes) < 2 or len(table.lines) < ENOUGH_TO_TELL:
+    if (
+        len(axes) < 2
+        or (not is_headed(table.header) and is_counter(table, axes[0]))
+        or len(table.lines) < ENOUGH_TO_TELL
+    ):
         return False
     opening = replace(table, columns=[cells[:TRACED_ROWS] for cells in table.columns])
     return roughness(opening.numbers(axes)) < SMOOTH
+
+
+def is_counter(table: Table, column: int) -> bool:
+    """Whether a column gives each row a whole number of its own, with none of them far apart."""
+    values = table.numbers([column])[:, 0]
+    return is_whole(values) and len(np.unique(values)) == len(values) > np.ptp(values) / 2
+
+
+def tells_of_objects(table: Table) -> bool:
+    """Whether it has what a table of specimens has: places, measures, or several labels."""
+    is_varied = any(len(set(table.columns[column])) > 1 for column in columns_of(table.header, LABELS))
+    return is_varied or any(MEASURES.match(heading) or heading in LATITUDE for heading in map(plain, table.header))
 
 
 def read(source: Source, table: Table) -> None:
@@ -69,6 +97,7 @@ class _Reader:
         self.names = self._name_columns([c for c in others if c not in (self.closed, self.scale, self.label, z)])
         self.direction = self._headed(["axes"])
         self.id = self._headed(["id"]) if self.ours else None
+        self.is_map = plain(table.header[self.axes[1]]) in LATITUDE
         self._check_rows_are_points()
         used = [*self.axes, self.closed, self.scale, self.landmark, self.label, self.group, self.direction, self.id]
         used += [self.number, self.name, self.order] if self.ours else [z, *self.names[: len(self.names) == 1]]
@@ -83,8 +112,10 @@ class _Reader:
             if MEASURES.match(plain(header[column])):
                 raise InputError(f"its column {header[column]!r} measures objects; head an outline's columns x and y")
         about = columns_of(header, OF_AN_OBJECT)
-        if self.label in self.cells and len(set(self.cells[self.label])) > 1:
-            about += (c for c in [*columns_of(header, NAMES), self.label] if not is_number(self.table.row(0)[c]))
+        labels = [self.label] if self.label in self.cells and len(set(self.cells[self.label])) > 1 else []
+        if labels or self.is_map:
+            first = self.table.row(0)
+            about += (column for column in [*columns_of(header, NAMES), *labels] if not is_number(first[column]))
         for column in () if self.names and set(self.names) & set(columns_of(header, NAMES)) else about:
             if column in self.cells and 2 * len(set(self.cells[column])) > len(self.xy) > 1:
                 raise InputError(
@@ -165,6 +196,9 @@ class _Reader:
     def add(self, rows: np.ndarray, fallback: str) -> None:
         names = [self.cells[column][rows[0]] for column in self.names]
         name = (self._cell(self.name, rows) or None) if self.ours else "/".join(filter(None, names)) or fallback
+        if len(rows) == 1 and (name or "").casefold() in TOTALS:
+            self.source.count("rows of totals", 1)
+            return
         with self.source.specimen(name or fallback):
             if len(bad := np.argwhere(np.isnan(self.xy[rows]))):
                 raise self.table.fault(rows[bad[0, 0]], self.axes[bad[0, 1]])
@@ -178,12 +212,12 @@ class _Reader:
                 self.xy[rows[~np.isin(rows, list(marks.values()))] if marks else rows],
                 name,
                 closed=TRUTHS.get(self._cell(self.closed, rows).lower()),
-                label=self._cell(self.label, rows),
+                label=self._text(self.label, rows),
                 landmarks={mark: (float(self.xy[row, 0]), float(self.xy[row, 1])) for mark, row in marks.items()},
                 scale=_scale(scale) if scaled else None,
                 aliases=[*names, self.source.member.sheet or ""],
                 id=self._cell(self.id, rows) or None,
-                group=None if is_blank(group := self._cell(self.group, rows)) else group,
+                group=self._text(self.group, rows),
                 data=self._data(rows.tolist()),
                 axes=self._axes(rows),
                 verbatim=self.ours,
@@ -203,8 +237,11 @@ class _Reader:
     def _axes(self, rows: np.ndarray) -> Axes | None:
         if (stated := self._cell(self.direction, rows)) in get_args(Axes):
             return cast(Axes, stated)
-        is_latitude = plain(self.table.header[self.axes[1]]) in ("lat", "latitude")
-        return "degrees" if is_latitude and (np.abs(self.xy[rows]) <= [360, 90]).all() else None
+        return "degrees" if self.is_map and (np.abs(self.xy[rows]) <= [360, 90]).all() else None
+
+    def _text(self, column: int | None, rows: np.ndarray) -> str | None:
+        cell = self._cell(column, rows)
+        return None if not cell or (is_blank(cell) and not self.ours) else cell
 
     def _cell(self, column: int | None, rows: np.ndarray) -> str:
         """What a curve's first rows say in a column."""

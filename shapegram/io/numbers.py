@@ -8,10 +8,13 @@ import numpy as np
 from shapegram.errors import InputError
 
 MISSING = {"", "na", "nan", "n/a", "#n/a", "null", "none", "?", ".", "-"}
-NUMBER = re.compile(r"[-+−]?(?:\d[\d.,'’\u00a0\u202f]*\d|\d[.]?|[.,]\d+)(?:[eE][-+]?\d+)?")
+SHEET_ERROR = re.compile(r"#[A-Z/0]+[!?]")
+NUMBER = re.compile(
+    r"[-+−]?(?:\d[\d.,'’\u00a0\u202f\uff0e]*\d|\d{1,3}(?: \d{3})+(?:[.,]\d+)?|\d[.]?|[.,]\d+)(?:[eE][-+]?\d+)?"
+)
 # A minus sign straight after a digit starts the next fixed-width number. After an "e" it does not.
 RUN_TOGETHER = re.compile(r"(?<=[\d.])-(?=[\d.])")
-TIDY = str.maketrans({"−": "-", "'": None, "’": None, "\u00a0": None, "\u202f": None})
+TIDY = str.maketrans({"−": "-", "'": None, "’": None, "\u00a0": None, "\u202f": None, " ": None, "\uff0e": "."})
 
 
 def is_number(cell: str) -> bool:
@@ -24,7 +27,7 @@ def is_missing(cell: str) -> bool:
 
 def is_blank(cell: str) -> bool:
     """Of text. R writes NA for no value, whereas "none" may well be one."""
-    return is_missing(cell) and cell.lower() != "none"
+    return (is_missing(cell) and cell.lower() != "none") or SHEET_ERROR.fullmatch(cell) is not None
 
 
 def words(text: str) -> list[str]:

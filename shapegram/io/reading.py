@@ -197,15 +197,15 @@ def _read_tables_that_name_nothing(sources: Sequence[Source]) -> None:
     names = SpecimenNames(_names_in(sources))
     # A specimen that was lost still shows what the table is about.
     names.extend([None, source.name] for source in sources if source.skipped and not source.found)
-    read: set[tuple[str, ...]] = set()
+    read = {frozenset(source.headings) for source in sources if source.found and any(source.headings)}
     # Outlines take more cells than their description does, and tables that are headed alike are of one kind.
     for source, table in sorted(waiting, key=lambda pair: -len(pair[1].lines) * len(pair[1].columns)):
-        if tuple(table.header) in read or not descriptions.names_specimens(table, names):
+        if frozenset(table.header) in read or not descriptions.names_specimens(table, names):
             source.table = None
             with _reading(source):
                 tables.read(source, table)
             names.extend(_names_in([source]))
-            read.add(tuple(table.header))
+            read.add(frozenset(table.header))
 
 
 def _reader_of(source: Source) -> str:

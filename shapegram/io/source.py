@@ -274,9 +274,6 @@ class Source:
         if number:
             self.counts[what] += number
 
-    def skip_holes(self, name: str, count: int) -> None:
-        self.count("holes", count)
-
     @contextmanager
     def specimen(self, name: str) -> Iterator[None]:
         """Bad input inside this block costs the one specimen, and not the file."""

@@ -10,7 +10,7 @@ import numpy as np
 
 from shapegram.errors import InputError
 from shapegram.geometry.polygons import CLOUD, SMOOTH, openness, roughness
-from shapegram.io.cells import NAMES, Table, columns_of, is_whole, label_and_group, label_column, plain
+from shapegram.io.cells import NAMES, TOTALS, Table, columns_of, is_whole, label_and_group, label_column, plain
 from shapegram.io.numbers import is_blank, is_missing
 from shapegram.io.source import Source, numbered
 
@@ -63,9 +63,10 @@ def read(source: Source, table: Table) -> None:
         row, column = divmod(int(cells[0, 0]), len(columns))
         heading = table.header[columns[column]]
         name, details = rows[row] if rows else (above.get(columns[column]) or _column_name(heading), {})
+        if name.casefold() in TOTALS:
+            source.count("rows of totals", 1)
+            continue
         with source.specimen(name := name or fallback):
-            if name.casefold() in ("total", "totals", "sum"):
-                raise InputError("it is a row of totals, not an outline")
             source.add(_points(table, columns, values, cells), name, **details)
 
 
@@ -210,7 +211,7 @@ def _specimens(source: Source, table: Table, others: list[int]) -> list[tuple[st
         (
             names[row],
             {
-                "label": labels[row],
+                "label": None if is_blank(labels[row]) else labels[row],
                 "group": None if is_blank(groups[row]) else groups[row],
                 "scale": scales[row],
                 "data": {heading: cells[row] for heading, cells in data.items()},

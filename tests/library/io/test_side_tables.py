@@ -55,6 +55,20 @@ def test_a_table_that_names_the_specimens_is_no_outline(pair, name, heading):
     assert not found.skipped + found.warnings
 
 
+@pytest.mark.parametrize("header", ["id,lat,lon", "id,height,width", "No,cluster", "id,age", ""])
+def test_numbers_name_specimens_even_where_the_other_columns_run_smoothly(header):
+    rows = [(n, 50 + n // 4, 4 + n / 20)[: max(2, header.count(",") + 1)] for n in range(1, 21)]
+    found = read_all({"l.csv": f"{header}\n{lines(rows)}"} | {f"{n:03}.txt": OUTLINE for n in range(1, 21)})
+    assert [int(c.label or next(iter(c.data.values()))) for c in found.items] == [row[1] for row in rows]
+    assert not found.skipped
+
+
+def test_a_second_table_adds_to_the_first():
+    tables = {"1.csv": "file,site\na,north", "2.csv": "file,Scientific name\na,Ulmus glabra"}
+    [curve] = read_all({"a.txt": OUTLINE} | tables).items
+    assert (curve.label, curve.data) == ("Ulmus glabra", {"site": "north"})
+
+
 def test_many_measurements_describe_the_rows_of_a_wide_table():
     rng = np.random.default_rng(0)
     wide = lines([["name", *(f"V{n}" for n in range(48))], *([f"s{n}", *blob(n).ravel()] for n in range(6))])

@@ -167,6 +167,13 @@ def test_other_columns_of_a_specimen_are_its_data(rows):
     assert not found.warnings
 
 
+def test_numbers_as_spreadsheets_show_them():
+    rows = [("a", "1 200,5", "0", "0"), ("a", "#REF!", "1 000,5", "0"), ("a", "", "0", "2"), ("Total", "", "9", "9")]
+    found = reading("a.csv", "name;mass;x;y\n" + lines(rows, ";"))
+    assert [(c.data, c.points.tolist()) for c in found.items] == [({"mass": 1200.5}, [[0, 0], [1000.5, 0], [0, 2]])]
+    assert (found.skipped, found.counts) == ([], {"rows of totals": 1})
+
+
 def test_our_own_table_gives_every_field_back():
     data = {"x": 1, "species": "é", "area": 2.5, "z": 3, "file": "a.png", "order": "Rosales", "height": 2}
     curves = [Curve(OUTLINES[0], id="c1", group="g", axes="y_up", data=data), Curve(OUTLINES[1], id="c2", label="b")]
