@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, Json, TypeAdapter
@@ -15,6 +16,8 @@ from shapegram.geometry.curve import Curve, fields_in
 from shapegram.io.answers import notes_in, notes_of
 from shapegram.io.images import ImageFile
 from shapegram.io.reading import read_curves, read_images
+from shapegram.io.source import ReadOptions
+from shapegram.models.skipping import read_sparingly
 
 Body = TypeVar("Body", bound=BaseModel)
 Input = Upload | bodies.DatasetReference
@@ -71,10 +74,11 @@ def patched(curve: Curve, given: dict[str, Any]) -> Curve:
     return replace(curve, **fields)
 
 
-def items_or_dataset_id(payload: Payload, kind: Kind) -> Input:
+def items_or_dataset_id(payload: Payload, kind: Kind, *, sparing: bool = False) -> Input:
     """Results are matched to JSON curves by position, so here one bad curve refuses them all."""
     if payload.files:
-        return _read_files(payload, kind, read_options(payload))
+        read, options = partial(_read_files, payload, kind), read_options(payload)
+        return read_sparingly(read, options) if sparing else read(options)
     body = read_with_points(payload.json)
     if "dataset_id" in body:
         return checked(bodies.DatasetReference, body)
@@ -101,7 +105,7 @@ def photograph_or_dataset_id(payload: Payload) -> Input:
     return Upload("images", [ImageFile(name, None, content)])
 
 
-def _read_files(payload: Payload, kind: Kind, options: bodies.Files) -> Upload:
+def _read_files(payload: Payload, kind: Kind, options: ReadOptions) -> Upload:
     reading = (read_images if kind == "images" else read_curves)(payload.files, options)
     return Upload(kind, _few_enough(reading.items), notes_of(reading), pictures=reading.pictures, from_files=True)
 

@@ -54,7 +54,7 @@ async def classify(
     """Name each curve's label. A keypoint grammar takes photographs instead."""
 
     def read(payload: Payload, model: Model) -> uploads.Input:
-        return uploads.items_or_dataset_id(payload, batches.kind_classified_by(model))
+        return uploads.items_or_dataset_id(payload, batches.kind_classified_by(model), sparing=True)
 
     return await _infer(call, id, batches.ClassifyTask, read, query.model_dump(), prefer, key, call.lanes.curves)
 

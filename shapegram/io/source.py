@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 from pathlib import PurePosixPath, PureWindowsPath
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 import numpy as np
 from bs4.dammit import UnicodeDammit
@@ -33,6 +33,8 @@ MAX_TOTAL_PIXELS = 10_000_000_000
 
 class ReadOptions(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
+    # Whether a specimen or a file that is past a limit of its own is skipped, and does not refuse the rest.
+    skips_oversize: ClassVar[bool] = False
 
     closed: bool | None = Field(
         None, description="Makes every curve closed, or open. By default the file decides, or else the gap at the ends."
@@ -280,9 +282,12 @@ class Source:
         try:
             yield
         except LimitError as error:
-            if str(error).startswith(self.name):
+            if self.options.skips_oversize:
+                self.skip(name, str(error).removeprefix(f"{self.name}: "))  # Raises, if all the files are too much.
+            elif str(error).startswith(self.name):
                 raise
-            raise LimitError(f"{self._located(name)}: {error}") from None
+            else:
+                raise LimitError(f"{self._located(name)}: {error}") from None
         except InputError as error:
             self.skip(name, str(error).removeprefix(f"{self.name}: "))
 

@@ -4,12 +4,28 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
 
-from shapegram.errors import InputError
+from shapegram.errors import InputError, LimitError
 from shapegram.io.answers import Answers, notes_in, warn_of
 from shapegram.io.inputs import as_curves
 from shapegram.io.paths import paths_in
+from shapegram.io.source import ReadOptions
 
 Classify = TypeVar("Classify", bound=Callable[..., Answers])
+Found = TypeVar("Found")
+
+
+class SparingOptions(ReadOptions):
+    skips_oversize = True
+
+
+def read_sparingly(read: Callable[[ReadOptions], Found], options: ReadOptions) -> Found:
+    """What `read` gives when a file that is past a limit is only skipped. If none is left, the limit refuses them."""
+    try:
+        return read(SparingOptions(**options.model_dump(include=set(ReadOptions.model_fields), exclude_unset=True)))
+    except LimitError:
+        raise
+    except InputError:
+        return read(options)
 
 
 def usable_results(
@@ -33,7 +49,7 @@ def skipping_unusable(classify: Classify) -> Classify:
     def of_files_too(model: Any, items: Any, **options: Any) -> Answers:
         if not paths_in(items):
             return classify(model, items, **options)
-        curves = as_curves(items)
+        curves = read_sparingly(lambda chosen: as_curves(items, options=chosen), ReadOptions())
         answers, refused = usable_results(lambda some: classify(model, some, **options), curves)
         if not answers:
             raise InputError(refused[0]["reason"])

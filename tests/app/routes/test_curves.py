@@ -310,6 +310,19 @@ def test_an_unusable_file_gets_a_row_and_does_not_fail_the_rest(local, headers):
     assert "closed" in detail(http.post(route, json={"curves": list(files.values())}), 422)
 
 
+def test_one_file_past_a_limit_is_skipped_by_classify_but_all_of_them_together_are_refused(local, monkeypatch):
+    route = "/v1/grammars/hand/classify"
+    members = {"a.json": json.dumps(SQUARE), "long.json": json.dumps({"points": [[0, 1]] * 100_001})}
+    answer = local.http.post(route, files=zipped(members)).json()
+    assert [result["name"] for result in answer["results"]] == ["square"]
+    assert ["100,000" in entry["reason"] for entry in answer["skipped"]] == [True]
+    assert "100,000" in detail(local.http.post(route, files={"file": ("long.json", members["long.json"])}), 413)
+    monkeypatch.setattr("shapegram.io.source.MAX_TOTAL_POINTS", 6)
+    assert "split" in detail(
+        local.http.post(route, files=zipped({f"{at}.json": members["a.json"] for at in "ab"})), 413
+    )
+
+
 @pytest.mark.parametrize("format", ["json", "csv", "tps", "svg"])
 def test_an_export_in_many_blocks_is_the_same_as_in_one(local, monkeypatch, format):
     http = local.http
