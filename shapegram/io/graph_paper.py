@@ -51,8 +51,9 @@ def _tiles(pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     window = np.outer(np.hanning(TILE), np.hanning(TILE)).astype(np.float32)
     spectra = fft.rfft2((tiles - tiles.mean(axis=(1, 2), keepdims=True)) * window)
     waves = (fft.rfftfreq(TILE) + 1j * fft.fftfreq(TILE)[:, None]).ravel()
-    # The shortest waves are mostly the sensor's noise.
-    weights = (2 * np.pi * abs(waves)) ** 2 * (abs(waves) < 0.3) * 2 / (TILE**2 * (window**2).sum())
+    # The longest waves are mostly the light's slope, and the shortest the sensor's noise.
+    band = (abs(waves) > 2.5 / TILE) & (abs(waves) < 0.3)
+    weights = (2 * np.pi * abs(waves)) ** 2 * band * 2 / (TILE**2 * (window**2).sum())
     power = (abs(spectra) ** 2).reshape(len(tiles), len(waves)) * weights
     total = power.sum(axis=1)
     turns = (power * np.exp(4j * np.angle(waves))).sum(axis=1) / np.maximum(total, GRAIN**2)

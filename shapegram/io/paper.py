@@ -16,7 +16,11 @@ RIDGE = np.array([0] + [1e-3] * 8)
 
 def paper_under(pixels: np.ndarray, sheet: np.ndarray | None, stated: str) -> np.ndarray:
     """A thumbnail of the paper: a smooth surface through its bare pixels, grown from those along its rim."""
-    small = shrunk(pixels, THUMBNAIL)
+    # Samples, since averages would mix crowded seeds into the paper.
+    step = -(-max(pixels.shape[:2]) // THUMBNAIL)
+    size = [max(2, length // step) for length in pixels.shape[1::-1]]
+    fine = cv2.resize(pixels, (3 * size[0], 3 * size[1]), interpolation=cv2.INTER_LINEAR)
+    small = np.ascontiguousarray(np.atleast_3d(cv2.medianBlur(fine, 3))[1::3, 1::3])
     rows, columns, _ = small.shape
     within = np.ones((rows, columns), bool)
     if sheet is not None:

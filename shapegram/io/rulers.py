@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from shapegram.io.contours import SPECK_SHARE, holes_of
+from shapegram.io.contours import MAX_OBJECTS, SPECK_SHARE, holes_of
 from shapegram.io.source import Source
 
 # Pixels. The edges of anything shorter are too coarse to be called straight.
@@ -19,9 +19,11 @@ SKEW = 8
 BAR_ASPECT = 6
 # The width of a letter's strokes is under this share of its height.
 STROKE = 0.3
+MOST_FRAMES = 8  # Panels of a plate, and lines of a double border.
+MOST_RULERS = 50  # That are searched for lettering and patches.
 
 
-@dataclass
+@dataclass(eq=False)
 class Blob:
     border: np.ndarray  # The centres of its edge pixels, in order.
     area: float
@@ -37,12 +39,21 @@ class Blob:
     def is_plain_rectangle(self) -> bool:
         return not self.is_bar and self.area > 0.9 * self.length * self.width
 
+    def gap_to(self, other: "Blob") -> int:
+        left, top, right, bottom = self.box
+        return max(other.box[0] - right, left - other.box[2], other.box[1] - bottom, top - other.box[3])
+
 
 def without_rulers(source: Source, inside: np.ndarray, *, is_mask: bool) -> np.ndarray:
     """`inside` with the specimens only. Someone marked a mask's objects, so there a plain rectangle stays."""
-    inside = _without_frames(source, inside)
+    for _ in range(MOST_FRAMES):
+        if (unframed := _without_frame(inside)) is None:
+            break
+        source.count("frames", 1)
+        inside = unframed
     borders, _ = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    if len(borders) < 2:
+    # Speckle is refused when it is traced.
+    if not 1 < len(borders) <= 5 * MAX_OBJECTS:
         return inside
     blobs = [_blob(border) for border in borders if len(border) >= 6]
     rulers: list[Blob] = []
@@ -51,9 +62,10 @@ def without_rulers(source: Source, inside: np.ndarray, *, is_mask: bool) -> np.n
         (rulers if _is_rectilinear(blob) or _is_surround(blob, inside.shape) else others).append(blob)
     if not rulers:
         return inside
-    bars = sorted(rulers, key=lambda ruler: -ruler.length)[:50]
-    captions = {id(blob): blob for blob in others if _is_caption(blob, bars, inside)}
-    others = [blob for blob in others if id(blob) not in captions]
+    longest = sorted(rulers, key=lambda ruler: -ruler.length)[:MOST_RULERS]
+    rulers += [blob for blob in others if _is_patch(blob, longest)]
+    captions = [blob for blob in others if _is_caption(blob, longest, inside)]
+    others = list(set(others).difference(rulers, captions))
     if not _outweigh_dust(others, rulers, inside.size):
         # The specimens are rectangles themselves, and only a bar can be told from them.
         others = [ruler for ruler in rulers if not ruler.is_bar]
@@ -64,14 +76,15 @@ def without_rulers(source: Source, inside: np.ndarray, *, is_mask: bool) -> np.n
         source.warn(source.name, f"{_described(kept)} kept as marked in the mask; erase any that is a card")
         rulers = [ruler for ruler in rulers if not ruler.is_plain_rectangle]
     largest = max(blob.area for blob in others)
+    rulers += captions
     if noticed := [ruler for ruler in rulers if ruler.area >= SPECK_SHARE * largest]:
         source.warn(
             source.name,
             f"{_described(noticed)} left out as a scale bar, ruler, card or border; objects=everything keeps all",
         )
-    source.count("specks", len(rulers) - len(noticed) + len(captions))
+    source.count("specks", len(rulers) - len(noticed))
     erased = inside.astype(np.uint8)
-    for blob in (*rulers, *captions.values()):
+    for blob in rulers:
         cv2.drawContours(erased, [blob.border], 0, (0,), cv2.FILLED)
     return erased.view(bool)
 
@@ -112,6 +125,9 @@ def _is_rectilinear(blob: Blob) -> bool:
     polygon = cv2.approxPolyDP(blob.border, 1.5, True)[:, 0] @ [1, 1j]
     sides = np.roll(polygon, -1) - polygon
     lengths, turns = np.abs(sides), np.exp(4j * np.angle(sides))
+    # Fine ticks blur into teeth, along a back that is still straight.
+    if blob.is_bar and lengths.max() > 0.9 * blob.length and len(sides) > 20:
+        return True
     astray = np.abs(np.angle(turns * np.conj(lengths @ turns))) / 4
     # Either end of a side may be a pixel out.
     is_square = astray <= np.radians(SKEW) + 1.5 / np.maximum(lengths, 4)
@@ -127,21 +143,21 @@ def _is_surround(blob: Blob, shape: tuple[int, ...]) -> bool:
     return len(cv2.approxPolyDP(blob.border, max(2, 0.004 * max(shape)), True)) <= 8
 
 
+def _is_patch(blob: Blob, rulers: list[Blob]) -> bool:
+    """Whether it is one more of a colour card's patches, whose corners are too blurred to tell by themselves."""
+    if blob.area < 0.84 * blob.length * blob.width:
+        return False
+    return sum(0.7 < blob.area / ruler.area < 1.4 and blob.gap_to(ruler) < 3 * blob.length for ruler in rulers) >= 3
+
+
 def _is_caption(blob: Blob, rulers: list[Blob], inside: np.ndarray) -> bool:
     """Whether it is a letter, a digit or a tick: thin strokes, next to a much longer ruler."""
+    scales = (ruler for ruler in rulers if not ruler.is_plain_rectangle and blob.length < 0.4 * ruler.length)
+    if not any(blob.gap_to(ruler) < 2.5 * blob.length for ruler in scales):
+        return False
     left, top, right, bottom = blob.box
-    for ruler in rulers:
-        gap = max(ruler.box[0] - right, left - ruler.box[2], ruler.box[1] - bottom, top - ruler.box[3])
-        is_labelled = ruler.is_bar or not ruler.is_plain_rectangle
-        if (
-            is_labelled
-            and blob.length < 0.6 * ruler.length
-            and gap < 2.5 * blob.length
-            and blob.length < 8 * ruler.width + 40
-        ):
-            ink = np.pad(inside[top:bottom, left:right], 1).astype(np.uint8)
-            return bool(2 * cv2.distanceTransform(ink, cv2.DIST_L2, 3).max() - 1 < STROKE * blob.length + 1)
-    return False
+    ink = np.pad(inside[top:bottom, left:right], 1).astype(np.uint8)
+    return bool(2 * cv2.distanceTransform(ink, cv2.DIST_L2, 3).max() - 1 < STROKE * blob.length + 1)
 
 
 def _outweigh_dust(blobs: list[Blob], rulers: list[Blob], pixels: int) -> bool:
@@ -157,23 +173,31 @@ def _described(blobs: list[Blob]) -> str:
     place = f"{(left + right) / 2:.0f}, {(top + bottom) / 2:.0f}"
     if len(blobs) == 1:
         return f"the straight-edged object at ({place}) is"
-    return f"{len(blobs)} straight-edged objects, the largest at ({place}), are"
+    return f"{len(blobs)} straight-edged objects or marks, the largest at ({place}), are"
 
 
-def _without_frames(source: Source, inside: np.ndarray) -> np.ndarray:
-    """Erases each thin, four-sided line that is drawn round other objects, which would be its holes."""
+def _without_frame(inside: np.ndarray) -> np.ndarray | None:
+    """Erases a thin, four-sided line that is drawn round other objects, which would be its holes."""
     borders, _ = cv2.findContours(inside.view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     for border in borders:
         if cv2.contourArea(border) < 0.05 * inside.size or not is_quadrilateral(border):
             continue
-        framed = cv2.drawContours(np.zeros(inside.shape, np.uint8), [border], 0, (1,), cv2.FILLED)
-        depths = cv2.distanceTransform(np.pad(framed, 1), cv2.DIST_L2, 3)[1:-1, 1:-1]
-        rings = np.rint(depths).astype(np.uint16)
-        inked = np.bincount(rings[inside], minlength=int(rings.max()) + 1) / np.maximum(np.bincount(rings.ravel()), 1)
-        thickness = 1 + int(np.argmax(inked[1:] < 0.1))
-        content = inside & (rings > thickness + 1)
-        is_line = inked[thickness] < 0.1 and thickness < 0.2 * rings.max()
-        if is_line and (content | holes_of(content)).sum() > 0.002 * framed.sum() and not is_printed(content):
-            source.count("frames", 1)
-            return _without_frames(source, inside & (rings == 0) | content)
-    return inside
+        left, top, width, height = cv2.boundingRect(border)
+        window = np.s_[top : top + height, left : left + width]
+        framed = cv2.fillPoly(np.zeros((height + 2, width + 2), np.uint8), [border], (1,), offset=(1 - left, 1 - top))
+        # Each pixel's ring counts inwards from the line's outer edge, up to 255.
+        rings = cv2.distanceTransform(framed, cv2.DIST_L1, 3, dstType=cv2.CV_8U)[1:-1, 1:-1]
+        sizes, inked = (
+            cv2.calcHist([rings], [0], mask, [256], [0, 256]).ravel()
+            for mask in (None, inside[window].astype(np.uint8))
+        )
+        is_clear = inked < 0.1 * sizes
+        thickness = 1 + int(np.argmax(is_clear[1:]))
+        if not is_clear[thickness] or thickness > 0.1 * min(width, height):
+            continue
+        content = inside[window] & (rings > thickness + 1)
+        if np.count_nonzero(content | holes_of(content)) > 0.002 * sizes[1:].sum() and not is_printed(content):
+            unframed = inside.copy()
+            unframed[window] &= (rings == 0) | content
+            return unframed
+    return None

@@ -20,7 +20,7 @@ from shapegram.io.paper import (
 )
 from shapegram.io.rulers import is_printed, is_quadrilateral
 from shapegram.io.scene_refusal import SceneError
-from shapegram.io.shadows import remove_shadows
+from shapegram.io.shadows import DEPTH, remove_shadows
 
 # Where an edge lies, as a share of the objects' contrast.
 EDGE = 0.5
@@ -35,13 +35,15 @@ FADING = 0.1
 # The background of a scene varies by this share of the contrast, or one region takes this share of the frame.
 UNEVEN = 0.33
 SPRAWLING = 0.15
+# A background that keeps this near to a smooth surface is bare paper, however it is lit.
+BARE = 0.025
 
 
 @dataclass
 class Scan:
     field: np.ndarray  # Positive on the objects, and zero at their edges.
     strength: np.ndarray  # The distance from the paper, where the objects' contrast is 1.
-    unevenness: float  # The range of the paper's own colour, in the same unit.
+    unevenness: float  # The range of the paper's own colour, in the same unit, unless lighting explains it.
     shadows: int
     is_ruled: bool
     sheet: np.ndarray | None
@@ -81,7 +83,9 @@ def _scan(pixels: np.ndarray, thumbnail: np.ndarray, sheet: np.ndarray | None, b
     strength = strength_of(pixels, paper)
     if unruled is not None:
         strength = between_lines(strength, strength_of(unruled, paper))
-        pixels = np.where(strength[..., None] > EDGE * contrast_of(strength), pixels, unruled)
+        # Shadows are sought with the lines erased, which would darken them into objects.
+        bodies = cv2.morphologyEx((strength > DEPTH * contrast_of(strength)).view(np.uint8), cv2.MORPH_OPEN, square(5))
+        pixels = np.where(cv2.dilate(bodies, square(3))[..., None], pixels, unruled)
     strength *= enlarged(light_gain(thumbnail), strength)
     if sheet is not None:
         strength *= sheet
@@ -91,14 +95,15 @@ def _scan(pixels: np.ndarray, thumbnail: np.ndarray, sheet: np.ndarray | None, b
     grain, clutter = np.quantile(quiet, [0.5, 0.75]) if len(quiet) else (contrast, contrast)
     if not contrast > 0 or (background == "auto" and clutter > PALE * contrast):
         raise SceneError
-    pale = max(PALE * contrast, 4 * grain)
-    field = strength - _edge_level(strength, pale, contrast)
-    if shadows := remove_shadows(strength, field > 0, pixels, paper, pale):
+    # What is left of the ruling would pass for pale parts.
+    pale = PALE if unruled is None else 2 * PALE
+    field = strength - _edge_level(strength, max(pale * contrast, 4 * grain), contrast)
+    if shadows := remove_shadows(strength, field > 0, pixels, paper, max(PALE * contrast, 4 * grain)):
         contrast = contrast_of(strength)
-        field = strength - _edge_level(strength, max(PALE * contrast, 4 * grain), contrast)
+        field = strength - _edge_level(strength, max(pale * contrast, 4 * grain), contrast)
     _clear_scanner_edges(field)
     seen = thumbnail if sheet is None else paper[::8, ::8][sheet[::8, ::8]][None]
-    unevenness = float(np.ptp(seen, axis=(0, 1)).max()) / contrast
+    unevenness = float(np.ptp(seen, axis=(0, 1)).max()) / contrast if clutter > BARE * contrast else 0
     return Scan(field, strength / contrast, unevenness, shadows, unruled is not None, sheet)
 
 

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from shapegram.io.contours import holes_of
-from shapegram.io.paper import distance_between, square, strength_of
+from shapegram.io.paper import distance_between, strength_of
 
 # How far a colour may lie from a shade of the paper, as a share of its brightness, and still be that shade.
 TINT = 0.11
@@ -36,12 +36,12 @@ def remove_shadows(
         own = enclosed.view(bool) & (strength[window] > faint)
         weak = own & (strength[window] < DEPTH * np.quantile(strength[window][own][:: 1 + size // 5000], 0.85))
         if _broad(weak & inside[window]).sum() > 0.02 * size:
-            shadows += _remove_shadow(strength[window], pixels[window], paper[window], own, weak, faint)
+            shadows += _remove_shadow(strength[window], pixels[window], paper[window], own, weak)
     return shadows
 
 
 def _remove_shadow(
-    strength: np.ndarray, pixels: np.ndarray, paper: np.ndarray, own: np.ndarray, weak: np.ndarray, faint: float
+    strength: np.ndarray, pixels: np.ndarray, paper: np.ndarray, own: np.ndarray, weak: np.ndarray
 ) -> bool:
     light = np.maximum(np.einsum("...i,...i", paper, paper), 1)
     shade = np.einsum("...i,...i", pixels, paper) / light
@@ -69,9 +69,8 @@ def _remove_shadow(
     darkest = float(np.quantile(shade[shadow], 0.05))
     relit = strength_of(pixels, np.clip(shade, darkest, 1)[..., None] * paper)
     relit *= np.median(strength[body]) / max(np.median(relit[body]), 1)
-    # A stalk that crosses the shadow is a ridge on it, or of another hue, and keeps its strength.
-    stands_out = ~is_shade | (cv2.morphologyEx(strength, cv2.MORPH_TOPHAT, square(2 * LEAST_WIDTH + 1)) > faint)
-    stalks = _widened(own & stands_out & ~near_body, 3) & stands_out
+    # A stalk that crosses the shadow is no shade of the paper, and keeps its strength.
+    stalks = _widened(own & ~is_shade & ~near_body, 3) & ~is_shade
     np.copyto(strength, relit, where=_widened(shadow, 2 * LEAST_WIDTH) & _widened(~body, 2) & ~stalks)
     return True
 

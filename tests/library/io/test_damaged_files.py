@@ -5,6 +5,7 @@ import os
 import random
 import re
 
+import cv2
 import ezdxf
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from tests.library.io.test_digitised import markups, shapes
 from tests.library.io.test_drawings import as_svg, sides
 from tests.library.io.test_dxf import written
 from tests.library.io.test_imagej import boxed, selection
+from tests.library.io.test_tracing import npy
 from tests.library.io.test_workbooks import workbook
 
 ROUNDS = int(os.environ.get("DAMAGE_ROUNDS", 100))
@@ -63,6 +65,8 @@ FILES = {
     "coco.json": json.dumps({"annotations": [{"segmentation": {"size": [10, 8], "counts": [22, 4, 6, 4, 44]}}]}),
     "a.bmp": saved((255 * disc(8, 8, 5, (16, 16))).astype(np.uint8), "BMP"),
     "a.tif": saved(disc(8, 8, 5, (16, 16)).astype(np.float32), "TIFF"),
+    "a.npy": npy(disc(8, 8, 5, (12, 12)) > 0.5),
+    "wide.tif": cv2.imencode(".tif", (disc(4, 4, 2, (8, 8)) > 0.5).astype(np.int64))[1].tobytes(),
     "a.zip": zipped({"elm/a.txt": lines(POINTS), "labels.csv": "id,label\na,oak"}),
 }
 

@@ -85,6 +85,13 @@ def test_needles_are_not_scale_bars():
     assert_traces(Bench().lay(GREEN, *needles, leaf(300, 350, 60)).photograph(), [*needles, leaf(300, 350, 60)], 0.9)
 
 
+def test_only_a_few_frames_are_peeled_off():
+    mask = np.zeros((600, 600), np.uint8)
+    for inset in range(20, 280, 6):
+        cv2.rectangle(mask, (inset, inset), (600 - inset, 600 - inset), 255)
+    assert reading("a.png", saved(mask)).counts["frames"] == 8
+
+
 def test_a_plate_keeps_its_holes():
     plate = slab(60, 50, 520, 380)
     bench = Bench().lay((70, 70, 80), plate).lay((235, 232, 225), seed(200, 200, 50, 50), seed(420, 260, 40, 40))
@@ -147,6 +154,18 @@ def test_a_stalk_stays_on_graph_paper():
 def test_a_cast_shadow_is_left_outside(offset, darkness, blur, paper):
     shapes = [LEAF, seed(480, 300, 60, 40, 30)]
     assert_traces(Bench(paper).shade(shapes, offset, darkness, blur).lay(BROWN, *shapes).photograph(), shapes)
+
+
+def test_a_shadow_under_a_vignette_is_no_scene():
+    shapes = [LEAF, slab(190, 200, 4, 230)]
+    bench = Bench().shade(shapes, (9, 6), 0.35, 2).lay(BLACK, *shapes).vignette(0.55)
+    assert_traces(bench.photograph(), [LEAF], 0.92)
+
+
+def test_small_seeds_may_crowd_the_paper():
+    places = np.mgrid[12:1200:17, 12:340:17].reshape(2, -1).T
+    seeds = [seed(x, y, 6.5, 5.5) for x, y in places]
+    assert len(reading("a.jpg", Bench(width=1215, height=350).lay(BROWN, *seeds).photograph()).items) == len(seeds)
 
 
 def test_a_soft_shadow_is_known_in_grey():
