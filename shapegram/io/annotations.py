@@ -16,6 +16,7 @@ from shapegram.io.source import Source
 
 # Where a pixel's corner lies from its centre. Most annotation tools count from the corner, and curves from the centre.
 CORNER = -0.5
+BOXES = "where it has only a box, the outline is traced from the picture"
 
 
 @dataclass
@@ -34,7 +35,10 @@ class AnnotatedPicture:
         """The outline of the object that a box marks. The box counts from the first pixel's corner."""
         from shapegram.io.tracing import outline_in_box  # Its libraries load slowly.
 
-        return outline_in_box(self.source, self._image, np.array([[left, top], [right, bottom]], float) + CORNER)
+        outline = outline_in_box(self.source, self._image, np.array([[left, top], [right, bottom]], float) + CORNER)
+        if not any(warning.reason == BOXES for warning in self.source.warnings):
+            self.source.warn(self.source.name, BOXES)
+        return outline
 
     def expect_size(self, width: Any, height: Any) -> None:
         if self.member and self.size and width and height and (width, height) != self.size:

@@ -46,6 +46,9 @@ class Blob:
 
 def without_rulers(source: Source, inside: np.ndarray, *, is_mask: bool) -> np.ndarray:
     """`inside` with the specimens only. Someone marked a mask's objects, so there a plain rectangle stays."""
+    inside = np.ascontiguousarray(inside)
+    if source.options.objects == "everything":
+        return inside
     for _ in range(MOST_FRAMES):
         if (unframed := _without_frame(inside)) is None:
             break
@@ -91,10 +94,9 @@ def without_rulers(source: Source, inside: np.ndarray, *, is_mask: bool) -> np.n
 
 def is_quadrilateral(border: np.ndarray) -> bool:
     """Whether a border has four straight sides, as a sheet has from any angle. The frame may cut off its corners."""
-    corners = cv2.approxPolyDP(cv2.convexHull(border), 0.02 * cv2.arcLength(cv2.convexHull(border), True), True)
-    return len(corners) == 4 and abs(cv2.contourArea(border) - cv2.contourArea(corners)) < 0.04 * cv2.contourArea(
-        border
-    )
+    hull, size = cv2.convexHull(border), cv2.contourArea(border)
+    corners = cv2.approxPolyDP(hull, 0.02 * cv2.arcLength(hull, True), True)
+    return len(corners) == 4 and abs(size - cv2.contourArea(corners)) < 0.04 * size
 
 
 def is_printed(inside: np.ndarray) -> bool:

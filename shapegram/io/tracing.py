@@ -1,4 +1,4 @@
-"""Masks, label images and scans. A picture of a few flat values is a mask, and any other is a scan."""
+"""Traces a picture. A picture of a few flat values is a mask, and any other is a scan."""
 
 from collections import Counter
 from contextlib import suppress
@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 from PIL import Image
-from scipy import ndimage
 
 from shapegram.errors import InputError
 from shapegram.geometry.polygons import area
-from shapegram.io.contours import expect_objects, mask_outlines, outlines
+from shapegram.io.contours import outlines
 from shapegram.io.images import open_image, stretched
+from shapegram.io.masks import is_flat, mask_objects
 from shapegram.io.paper import shrunk
 from shapegram.io.resolution import scale_of
 from shapegram.io.rulers import without_rulers
@@ -21,7 +21,6 @@ from shapegram.io.source import Source, numbered
 
 # A longer scan is shrunk to this many pixels, which still leaves its outline more points than any analysis uses.
 SCAN_SIDE = 2400
-VOID = 255  # The palette index with which PASCAL VOC and its imitators edge their objects.
 
 
 def read(source: Source) -> None:
@@ -31,7 +30,9 @@ def read(source: Source) -> None:
         source.skip(source.name, "only its first page is traced; save the pages as files of their own")
     values = _flat_values(image)
     scan = _scan(source, image) if values is None else _drawn_scan(source, image, values)
-    traced = _traced(source, image, scan) if scan else _mask(source, np.asarray(values), indexed=image.mode == "P")
+    traced = (
+        _traced(source, image, scan) if scan else mask_objects(source, np.asarray(values), indexed=image.mode == "P")
+    )
     if source.options.objects == "largest" and len(traced) > 1:
         source.count("smaller objects", len(traced) - 1)
         traced = [max(traced, key=area)]
@@ -88,7 +89,7 @@ def _flat_values(image: Image.Image) -> np.ndarray | None:
     if len(levels) <= 2:
         return values
     # Blur, noise and smoothed edges all make values that are found only in scattered pixels.
-    flat_levels, flat_sizes = np.unique(values[:-1, :-1][_is_flat(values)], return_counts=True)
+    flat_levels, flat_sizes = np.unique(values[:-1, :-1][is_flat(values)], return_counts=True)
     solid = np.zeros(len(levels))
     solid[np.searchsorted(levels, flat_levels)] = flat_sizes
     scattered = solid < 0.25 * sizes
@@ -98,10 +99,6 @@ def _flat_values(image: Image.Image) -> np.ndarray | None:
     if _is_palette_of_labels(image):
         return np.asarray(image)
     return None if not deep and _is_shaded(levels, values) else values
-
-
-def _is_flat(values: np.ndarray) -> np.ndarray:
-    return (values[:-1, :-1] == values[1:, :-1]) & (values[:-1, :-1] == values[:-1, 1:])
 
 
 def _is_palette_of_labels(image: Image.Image) -> bool:
@@ -114,91 +111,6 @@ def _is_shaded(levels: np.ndarray, values: np.ndarray) -> bool:
     return len(levels) > 8 and np.unique(frame_of(values), return_counts=True)[1].max() < len(frame_of(values)) / 4
 
 
-def _mask(source: Source, values: np.ndarray, *, indexed: bool) -> list[np.ndarray]:
-    if indexed and values.dtype == np.uint8 and ((values > 0) & (values < VOID)).any():
-        values = np.where(values == VOID, 0, values)
-    margin = _drawn_frame(values)
-    values = values[margin : len(values) - margin, margin : values.shape[1] - margin]
-    background = _background(source, values)
-    inside = values != background
-    levels = np.unique(values[inside])
-    if len(levels) < 2 or background != 0 or not _are_labels(values, levels):
-        inside = _specimens(source, inside, is_mask=len(levels) == 1 and 0 in (background, levels[0]))
-        return [outline + margin for outline in outlines(source, inside, None, cut=_is_choosy(source))]
-    if not (indexed or _are_numbered(levels)) and len(levels) <= 64:
-        # These may be the shades of a drawing on black, with its scale bar.
-        inside = _specimens(source, inside, is_mask=True)
-        levels = np.unique(values[inside])
-    labels = np.where(inside, np.searchsorted(levels, values) + 1, 0)
-    traced = []
-    boxes = ndimage.find_objects(labels)
-    expect_objects(source, np.array([labels[window].size for window in boxes]), labels.size)
-    for label, (rows, columns) in enumerate(boxes, 1):
-        name = f"{source.name}, value {levels[label - 1]:g}"
-        with source.specimen(name):
-            corner = np.array([columns.start, rows.start]) + margin
-            traced += [outline + corner for outline in mask_outlines(source, labels[rows, columns] == label)]
-    return traced
-
-
-def _drawn_frame(values: np.ndarray) -> int:
-    """The width of a thin line round the whole picture, as screenshots and exported plots have, or 0."""
-    line = values[0, 0]
-    for margin in range(min(min(values.shape) // 40, 8) + 1):
-        ring = frame_of(values[margin : len(values) - margin, margin : values.shape[1] - margin]) == line
-        if not ring.all():
-            # A rectangle that nearly fills a mask is an object, unless there is something drawn inside it.
-            inner = values[margin : len(values) - margin, margin : values.shape[1] - margin]
-            return margin if ring.mean() < 0.02 and (inner != inner[0, 0]).mean() > 0.02 else 0
-    return 0
-
-
-def _background(source: Source, values: np.ndarray) -> float:
-    if source.options.background != "auto":
-        return values.max() if source.options.background == "light" else values.min()
-    frame = frame_of(values)
-    # Cells may crowd a label image to its edges.
-    levels = np.unique(values[::2, ::2])
-    if len(levels) > 3 and (_are_numbered(levels) or (frame == 0).mean() > 0.05):
-        return 0
-    # An object cropped to its box can take up most of the frame, but seldom the corners.
-    corners = np.repeat(values[[0, 0, -1, -1], [0, -1, 0, -1]], len(frame) // 4)
-    candidates, votes = np.unique(np.concatenate([frame, corners]), return_counts=True)
-    commonest = candidates[votes.argmax()]
-    if len(levels) != 2 or not _may_be_cropped(values == commonest):
-        return commonest
-    source.warn(
-        source.name,
-        "both of its values run along the frame, and the dark one is taken for the background; "
-        "set background=light if it is the object",
-    )
-    return levels[0]
-
-
-def _may_be_cropped(common: np.ndarray) -> bool:
-    """Whether what takes up most of the frame may be one object, and the rest the gaps that its box leaves."""
-    rest = ~common
-    if frame_of(rest).mean() < 0.15 or not all(side.any() for side in (*common[[0, -1]], *common.T[[0, -1]])):
-        return False
-    gaps, count = ndimage.label(rest)
-    on_frame = np.isin(gaps, frame_of(gaps)) & rest
-    is_one_object = ndimage.label(common, np.ones((3, 3)))[1] == 1
-    has_corner = rest[[0, 0, -1, -1], [0, -1, 0, -1]].any()
-    return bool(is_one_object and on_frame.sum() > 0.8 * rest.sum() and (has_corner or count > 1))
-
-
-def _are_numbered(levels: np.ndarray) -> bool:
-    return bool(levels.max() <= 2 * len(levels) + 32)
-
-
-def _are_labels(values: np.ndarray, levels: np.ndarray) -> bool:
-    """Whether the values number objects, and are not the shades of one, whose thin parts would be cut off."""
-    if _are_numbered(levels) or len(levels) > 8:
-        return True
-    edges = values[:-1, :-1][~_is_flat(values)]
-    return all((edges == level).sum() ** 2 < 20 * (values == level).sum() for level in levels)
-
-
 def _scan(source: Source, image: Image.Image) -> Scan:
     if min(image.size) < 8:
         raise InputError("it is too small to trace")
@@ -206,7 +118,7 @@ def _scan(source: Source, image: Image.Image) -> Scan:
     if channels.dtype != np.uint8:
         channels = stretched(channels[..., 0])[..., None]
     pixels = shrunk(channels, SCAN_SIDE).astype(np.float32)
-    return scan_of(pixels, source.options.background, seek_sheet=_is_choosy(source))
+    return scan_of(pixels, source.options.background, seek_sheet=source.options.objects != "everything")
 
 
 def _drawn_scan(source: Source, image: Image.Image, values: np.ndarray) -> Scan | None:
@@ -221,7 +133,7 @@ def _drawn_scan(source: Source, image: Image.Image, values: np.ndarray) -> Scan 
 
 def _traced(source: Source, image: Image.Image, scan: Scan) -> list[np.ndarray]:
     is_cut_out = _is_cut_out(image)
-    inside = _specimens(source, scan.field > 0, is_mask=is_cut_out)
+    inside = without_rulers(source, scan.field > 0, is_mask=is_cut_out)
     if source.options.background == "auto" and not is_cut_out and scan.is_scene(inside):
         source.warnings.clear()
         source.counts.clear()
@@ -236,12 +148,7 @@ def _traced(source: Source, image: Image.Image, scan: Scan) -> list[np.ndarray]:
             "objects=everything traces the sheet",
         )
     stretch = np.array(image.size) / scan.field.shape[::-1]
-    return [(outline + 0.5) * stretch - 0.5 for outline in outlines(source, inside, scan.field, cut=_is_choosy(source))]
-
-
-def _specimens(source: Source, inside: np.ndarray, *, is_mask: bool) -> np.ndarray:
-    return without_rulers(source, np.ascontiguousarray(inside), is_mask=is_mask) if _is_choosy(source) else inside
-
-
-def _is_choosy(source: Source) -> bool:
-    return source.options.objects != "everything"
+    return [
+        (outline + 0.5) * stretch - 0.5
+        for outline in outlines(source, inside, scan.field, cut=source.options.objects != "everything")
+    ]

@@ -11,7 +11,7 @@ import numpy as np
 from shapegram.errors import InputError
 from shapegram.io.annotations import CORNER, AnnotatedPicture, picture_of
 from shapegram.io.archives import IMAGE_SUFFIXES, Member
-from shapegram.io.source import Source, malformed, numbered
+from shapegram.io.source import Source, listed, malformed, numbered
 
 NAME_LISTS = re.compile(r"(?i).*\.(ya?ml|names)|classes\.txt")
 OTHER_SETTINGS = ("obj.data", "notes.json", "train.txt", "val.txt", "valid.txt", "test.txt")
@@ -40,11 +40,15 @@ def read_labels(sources: Sequence[Source]) -> list[Source]:
         with source.specimen(source.name):
             if names := _class_names(source.text, is_yaml=source.member.suffix.startswith(".y")):
                 settings[source.member.path.parent] = YoloSettings(names, "kpt_shape" in source.text)
+    unnamed: set[int] = set()
     for source in labels:
         nearest = next((settings[folder] for folder in source.member.path.parents if folder in settings), None)
         with source.specimen(source.name):
-            _read(source, nearest or YoloSettings())
+            _read(source, nearest or YoloSettings(), unnamed)
         source.release()
+    if unnamed:
+        numbers = listed([str(number) for number in sorted(unnamed)])
+        labels[0].warn(labels[0].name, f"no data.yaml or classes.txt names class {numbers}, so the number is the label")
 
     used = {source.name for source in (*labels, *lists)}.union(*(source.pictures for source in labels))
     folders = {PurePosixPath(name).parent for source in labels for name in source.pictures}
@@ -73,7 +77,7 @@ def _text(source: Source) -> str:
     return ""
 
 
-def _read(source: Source, settings: YoloSettings) -> None:
+def _read(source: Source, settings: YoloSettings, unnamed: set[int]) -> None:
     member = _picture_file(source)
     picture = member and picture_of(source, member)
     if not (picture and picture.member):
@@ -83,18 +87,15 @@ def _read(source: Source, settings: YoloSettings) -> None:
         )
     lines = [line.split() for line in source.text.split("\n") if line.strip()]
     source.count("pictures with no object", not lines)
-    classes, unnamed = settings.names, set()
     for cells, name in zip(lines, numbered(picture.member.name, len(lines)), strict=True):
         with source.specimen(name), malformed("as a line of YOLO labels"):
             number, values = int(float(cells[0])), np.array(cells[1:], float)
             # A pose is a box, and then its keypoints.
             points = _outline(picture, values[:4] if settings.has_keypoints else values)
-            label = classes.get(number, str(number))
+            label = settings.names.get(number, str(number))
             source.add(points, name, closed=True, label=label, aliases=[source.name], **picture.details)
-            unnamed |= {number} - classes.keys()
-    if unnamed:
-        listed = ", ".join(map(str, sorted(unnamed)))
-        source.warn(source.name, f"no data.yaml or classes.txt names class {listed}, so the number is the label")
+            if number not in settings.names:
+                unnamed.add(number)
 
 
 def _outline(picture: AnnotatedPicture, values: np.ndarray) -> np.ndarray:

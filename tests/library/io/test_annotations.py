@@ -99,6 +99,7 @@ def test_a_box_marks_the_object_to_trace(format):
     else:
         annotations = [{"image_id": 1, "bbox": np.ravel(each).tolist()} for each in boxes]
         files = {"a.json": json.dumps({"images": [{"id": 1, "file_name": "a.jpg"}], "annotations": annotations})}
-    [curve], skipped = read("all.zip", zipped(files | {"a.jpg": PHOTOGRAPH}))
+    [curve], skipped, warnings, *_ = reading("all.zip", zipped(files | {"a.jpg": PHOTOGRAPH}))
+    assert "only a box" in reasons(warnings)
     assert overlap(curve, LEAF) > 0.98
     assert "a.jpg#2: a box is not an outline, and no object" in reasons(skipped)
