@@ -19,14 +19,14 @@ def read(source: Source, document: dict[str, Any]) -> None:
     picture.expect_size(document.get("imageWidth"), document.get("imageHeight"))
     title = source.annotates(document.get("imagePath") or "")
     shapes = document["shapes"]
-    outlined = {shape.get("group_id") for shape in shapes if shape.get("shape_type") != "point"} - {None}
+    outlined = {shape.get("group_id") for shape in shapes if _kind(shape) != "point"} - {None}
     landmarks: dict[Any, dict[str, tuple[float, float]]] = {}
     for shape in shapes:
-        if shape.get("shape_type") == "point" and shape.get("group_id") in outlined:
+        if _kind(shape) == "point" and shape.get("group_id") in outlined:
             [(x, y)] = shape["points"]
-            landmarks.setdefault(shape["group_id"], {})[str(shape["label"])] = (x + CORNER, y + CORNER)
+            landmarks.setdefault(shape["group_id"], {})[str(shape["label"])] = (float(x) + CORNER, float(y) + CORNER)
     for shape, name in zip(shapes, numbered(title or source.name, len(shapes)), strict=True):
-        if shape.get("shape_type") == "point" and shape.get("group_id") in outlined:
+        if _kind(shape) == "point" and shape.get("group_id") in outlined:
             continue
         with source.specimen(name), malformed("as a LabelMe shape"):
             label = text_or_none(shape.get("label"))
@@ -38,8 +38,12 @@ def read(source: Source, document: dict[str, Any]) -> None:
             )
 
 
+def _kind(shape: dict[str, Any]) -> str:
+    return str(shape.get("shape_type") or "polygon").strip().lower()
+
+
 def _parts(source: Source, shape: dict[str, Any]) -> list[tuple[np.ndarray, bool]]:
-    kind, points = shape.get("shape_type") or "polygon", np.array(shape["points"], float)
+    kind, points = _kind(shape), np.array(shape["points"], float)
     if kind in ("point", "points"):
         raise InputError("a point is not an outline; give it an outline's group_id to make it a landmark")
     if kind == "mask":

@@ -22,7 +22,8 @@ def refuse_scenes(sources: Sequence[Source]) -> None:
     """Where most files are scenes, the few that could be traced are scenes with a plain sky or wall."""
     scenes = [source.name for source in sources if any(entry.reason.startswith(SCENE) for entry in source.skipped)]
     traced = [source for source in sources if source.found]
-    if len(scenes) > max(1, 2 * len(traced)) and all(source.member.suffix in IMAGE_SUFFIXES for source in traced):
+    are_most = len(scenes) > len(traced) + 1
+    if are_most and all(source.member.suffix in IMAGE_SUFFIXES for source in traced):
         raise InputError(
             f"These are photographs of scenes: in {len(scenes):,} of {len(scenes) + len(traced):,}, such as "
             f"{scenes[0]}, nothing stands out from a plain background; {SCENE_ADVICE}."

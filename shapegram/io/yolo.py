@@ -129,7 +129,7 @@ def _class_names(settings: str, *, is_yaml: bool) -> dict[int, str]:
         entries = [line.strip().removeprefix("- ") for line in body.split("\n") if line.strip()]
     names = {}
     for place, entry in enumerate(entries):
-        mapped = re.match(r"(\d+)\s*:\s+(.*)", entry)
+        mapped = re.match(r"(\d+)\s*:(\s.*|$)", entry)
         number, name = (int(mapped[1]), mapped[2].strip()) if mapped else (place, entry.strip())
         names[number] = name[1:-1].replace("''", "'") if name.startswith(("'", '"')) else name
-    return names
+    return {number: name for number, name in names.items() if name}

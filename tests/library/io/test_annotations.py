@@ -46,6 +46,11 @@ def test_an_annotation_agrees_with_the_mask_and_keeps_its_picture(name, content)
     assert (result.pictures, result.skipped) == ({"set/a.png": picture}, [])
 
 
+def test_labelme_kinds_match_in_any_case():
+    curve = only("a.json", json.dumps({"shapes": [{"shape_type": "LineStrip ", "points": CORNERS}]}))
+    assert not curve.closed
+
+
 def test_a_picture_of_another_size_is_a_warning():
     files = {"coco.json": coco(200, segmentation=[np.ravel(CORNERS).tolist()]), "a.png": saved(MASK)}
     assert "200 by 50 pixels, and a.png is 100 by 50" in reasons(reading("all.zip", zipped(files)).warnings)
@@ -76,7 +81,17 @@ def test_a_yolo_set_takes_each_files_own_picture_and_the_class_names(name, names
 
 
 def test_yolo_without_names_says_so_and_a_bad_line_costs_only_itself():
-    result = reading("all.zip", zipped({"a.txt": f"{LINE}0 5 5 9 5 9 9\n", "a.png": saved(MASK), "b.png": saved(MASK)}))
+    result = reading(
+        "all.zip",
+        zipped(
+            {
+                "data.yaml": "names:\n  1:\n",
+                "a.txt": f"{LINE}0 5 5 9 5 9 9\n",
+                "a.png": saved(MASK),
+                "b.png": saved(MASK),
+            }
+        ),
+    )
     assert [curve.label for curve in result.items] == ["1"]
     assert "the number is the label" in reasons(result.warnings)
     assert "not fractions" in reasons(result.skipped)
