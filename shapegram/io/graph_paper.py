@@ -23,11 +23,12 @@ def without_ruling(pixels: np.ndarray) -> np.ndarray | None:
     for width in WIDTHS:
         side = max(5, round(width * max(pixels.shape))) | 1
         erased = np.atleast_3d(cv2.medianBlur(np.rint(pixels).astype(np.uint8), side)).astype(np.float32)
-        left = np.quantile(_tiles(erased)[0][is_ruled], 0.6)
-        if left < GRAIN / 2:
+        left = _tiles(erased)[0][is_ruled]
+        if np.quantile(left, 0.6) < GRAIN / 2:
             break
     # The straight edges of buildings and cards are not lines, and a median keeps them.
-    return erased if left < 0.25 * np.median(slopes[is_ruled]) else None
+    # So it does the specimens' edges, and only the barest tiles show that the lines are gone.
+    return erased if np.quantile(left, 0.2) < 0.25 * np.median(slopes[is_ruled]) else None
 
 
 def between_lines(strength: np.ndarray, unruled: np.ndarray) -> np.ndarray:

@@ -141,6 +141,11 @@ def test_the_papers_ruling_is_not_traced(kind, ruling):
     assert "ruled" in reasons(result.warnings)
 
 
+def test_graph_paper_is_known_between_many_seeds():
+    seeds = [seed(50 + 75 * x, 50 + 75 * y, degrees=40 * x + 25 * y) for x in range(6) for y in range(6)]
+    assert_traces(Bench().rule((120, 150, 210), 30, 2).lay(BROWN, *seeds).photograph(), seeds, 0.9)
+
+
 def test_a_stalk_stays_on_graph_paper():
     bench = Bench().rule((230, 150, 130), 10, 1).lay(GREEN, LEAF, slab(190, 200, 3, 230))
     [curve] = reading("a.jpg", bench.photograph()).items
