@@ -18,6 +18,7 @@ from shapegram.grammar.parser import LONGEST_COMPLETE, NoParse, Parser
 from shapegram.grammar.rules import Grammar
 from shapegram.grammar.views import View, best_score, views_of
 from shapegram.shapes.atlas import MARKED_POINTS, PLAIN_POINTS, Anchors, Atlas
+from shapegram.shapes.part_grammar import MAX_SYMBOLS, PartGrammar, PartSymbol, learn_part_grammar
 from shapegram.shapes.registration import Specimen, build_atlas
 
 STAND_IN_SAMPLES = 24
@@ -30,6 +31,7 @@ class LabelDocument(TypedDict):
     name: Name | None
     examples: NotRequired[dict[str, Any]]
     landmarks: NotRequired[dict[str, list[Share | None]]]
+    parts: NotRequired[Annotated[list[PartSymbol], Field(max_length=MAX_SYMBOLS)]]
     held_out: NotRequired[list[Annotated[float, Field(ge=-1e12, le=1e12)]]]
 
 
@@ -39,6 +41,7 @@ class LabelModel:
     learned_atlas: Atlas | None = None
     # Each training curve's `score` under a grammar that was learned without it.
     held_out: np.ndarray = field(default_factory=lambda: np.empty(0))
+    stored_parts: PartGrammar | None = None
 
     @property
     def name(self) -> str | None:
@@ -59,6 +62,11 @@ class LabelModel:
         if not curves:
             raise InputError("the grammar's samples are almost all bare lines; make its binary rules more probable")
         return build_atlas([Specimen(canonical(curve), {}) for curve in curves], None)[0]
+
+    @cached_property
+    def parts(self) -> PartGrammar:
+        """As stored, or else learned from the atlas."""
+        return self.stored_parts or learn_part_grammar(self.atlas)
 
     @cached_property
     def anchors(self) -> Anchors:
@@ -96,6 +104,7 @@ class LabelModel:
         document: LabelDocument = {"name": self.name, "held_out": self.held_out.tolist()}
         if atlas := self.learned_atlas:
             document["examples"] = packed(atlas.outlines, np.complex64)
+            document["parts"] = self.parts.symbols
             marks = atlas.landmarks.items()
             document["landmarks"] = {name: [at if at >= 0 else None for at in row.tolist()] for name, row in marks}
         return document
@@ -103,7 +112,8 @@ class LabelModel:
     @classmethod
     def from_document(cls, document: LabelDocument, grammar: Grammar) -> "LabelModel":
         atlas = _read_atlas(document, grammar.closed) if "examples" in document else None
-        return cls(grammar, atlas, np.array(document.get("held_out", []), float))
+        parts = PartGrammar(document["parts"]) if "parts" in document and atlas else None
+        return cls(grammar, atlas, np.array(document.get("held_out", []), float), parts)
 
 
 def _read_atlas(document: LabelDocument, closed: bool) -> Atlas:
