@@ -4,6 +4,8 @@ A ring is n points even in arc length, of unit area, and runs from x towards y. 
 to point `end`, which may be past n.
 """
 
+from typing import Any
+
 import numpy as np
 
 from shapegram.kernels.jit import brief_kernel, inlined, kernel
@@ -92,7 +94,7 @@ def _stays_inside(twice: np.ndarray, start: int, end: int) -> bool:
 
 
 @inlined
-def _measure(z: np.ndarray, centres: np.ndarray, radii: np.ndarray, cut: np.ndarray, step: float) -> None:
+def _measure(z: np.ndarray, centres: np.ndarray, radii: np.ndarray, cut: Any, step: float) -> None:
     n, start, end, chord = len(z), cut["start"], cut["end"], cut["chord"]
     middle, across = (z[start] + z[end % n]) / 2, (z[end % n] - z[start]) / chord
     cut["height"], cut["body"] = 0, 0

@@ -50,8 +50,11 @@ class Outline:
 
     def nearest_index(self, places: np.ndarray) -> np.ndarray:
         """The curve's own index of the vertex nearest to each place."""
+        return self.index[self.nearest_vertex(places)]
+
+    def nearest_vertex(self, places: np.ndarray) -> np.ndarray:
         vertex = np.interp(places % 1 if self.closed else places, self.along, np.arange(len(self.ring), dtype=float))
-        return self.index[np.rint(vertex).astype(int)]
+        return np.rint(vertex).astype(int)
 
     def place_of(self, point: complex) -> float:
         """The place nearest to a point in the curve's own coordinates."""
@@ -93,3 +96,11 @@ def optimal_places(outline: Outline, count: int) -> np.ndarray:
     chosen = np.empty(count + outline.closed, np.int64)
     best_subset(outline.at(candidates), EVENNESS * (abs(sides).sum() / steps) ** 2, chosen)
     return candidates[chosen[:count]]
+
+
+def chord_closed(outline: Outline) -> Outline:
+    """An open outline with its ends joined. A straight one, which would enclose nothing, gets a slight bow."""
+    if outline.closed:
+        return outline
+    z = outline.z
+    return canonical(Curve(np.append(z, (z[0] + z[-1]) / 2 + 1e-6j * (z[-1] - z[0]))))

@@ -166,3 +166,8 @@ def filled(z: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A mask of this shape, with ones inside the polygon."""
     corners = np.rint(as_pairs(z) * 2**SUBPIXEL_BITS).astype(np.int32)
     return cv2.fillPoly(np.zeros(shape[:2], np.uint8), [corners], 1, shift=SUBPIXEL_BITS)
+
+
+def signed_area(z: np.ndarray) -> float:
+    """Positive if the closed polygon runs from x towards y."""
+    return float(np.vdot(z[:-1] - z[0], z[1:] - z[0]).imag / 2)

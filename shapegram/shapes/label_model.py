@@ -19,6 +19,7 @@ from shapegram.grammar.rules import Grammar
 from shapegram.grammar.views import View, best_score, views_of
 from shapegram.shapes.atlas import MARKED_POINTS, PLAIN_POINTS, Anchors, Atlas
 from shapegram.shapes.part_grammar import MAX_SYMBOLS, PartGrammar, PartSymbol, learn_part_grammar
+from shapegram.shapes.point_distribution import PointDistribution
 from shapegram.shapes.registration import Specimen, build_atlas
 
 STAND_IN_SAMPLES = 24
@@ -67,6 +68,14 @@ class LabelModel:
     def parts(self) -> PartGrammar:
         """As stored, or else learned from the atlas."""
         return self.stored_parts or learn_part_grammar(self.atlas)
+
+    @cached_property
+    def distribution(self) -> PointDistribution:
+        return PointDistribution(self.examples)
+
+    @property
+    def has_both_hands(self) -> bool:
+        return self.grammar.mirror[0] > 1e-3
 
     @cached_property
     def anchors(self) -> Anchors:

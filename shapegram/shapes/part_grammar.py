@@ -122,7 +122,7 @@ def _agreed(examples: Sequence[tuple[Cuts, np.ndarray]], chosen: Sequence[np.nda
     """The span that most examples show becomes a symbol, then the commonest of those that are left, and so on."""
     spans = np.concatenate([own[picks] for (_, own), picks in zip(examples, chosen, strict=True)])
     forms = np.concatenate([cuts.forms[picks] for (cuts, _), picks in zip(examples, chosen, strict=True)])
-    overlap, rows = overlaps(spans, spans), []
+    overlap, rows = overlaps(spans, spans), list[list[float]]()
     overlap[overlap < SAME_PART] = 0
     while overlap.any() and len(rows) < MAX_SYMBOLS:
         central = overlap.sum(axis=1).argmax()
@@ -158,10 +158,7 @@ def _kinds(forms: np.ndarray) -> list[str]:
 
     units = forms / FORM_UNITS
     groups = fclusterdata(units, 1, "distance", "chebyshev").tolist() if len(forms) > 1 else [1] * len(forms)
-    words = {
-        group: _word(*np.exp(np.median(forms[np.equal(groups, group)], axis=0)), groups.count(group))
-        for group in groups
-    }
+    words = {group: _word(forms[np.equal(groups, group)]) for group in groups}
     names = {}
     for group, word in words.items():
         namesakes = [other for other in words if words[other] == word]
@@ -169,7 +166,8 @@ def _kinds(forms: np.ndarray) -> list[str]:
     return [names[group] for group in groups]
 
 
-def _word(area: float, slenderness: float, count: int) -> str:
+def _word(forms: np.ndarray) -> str:
+    (area, slenderness), count = np.exp(np.median(forms, axis=0)), len(forms)
     if slenderness > 4:
         return "stalk" if count == 1 else "limb"
     if area > 0.015:

@@ -44,7 +44,7 @@ class Cuts(NamedTuple):
         return np.log(np.column_stack([self.rows["area"], self.rows["arc"] ** 2 / (4 * self.rows["area"])]))
 
     def best(self, belief: np.ndarray) -> np.ndarray:
-        """The indices of the best set that do not overlap. A part counts by the root of the outline that it explains."""
+        """The indices of the best set that do not overlap. A part counts by the root of its extra length."""
         values = (belief - DOUBT) * np.sqrt(self.rows["arc"] - LEAST_DETOUR * self.rows["chord"])
         return best_cover(self.rows["start"].copy(), self.rows["end"].copy(), values, self.points)
 
@@ -66,12 +66,12 @@ def cuts_of(outline: Outline) -> Cuts:
     return Cuts(rows, points, expit(cues).prod(axis=0))
 
 
-def sharpened(outline: Outline, places: np.ndarray, step: float) -> np.ndarray:
-    """Each place moved to the bottom of the notch within a `step` of it, if there is one."""
+def sharpened(outline: Outline, places: np.ndarray, step: float, *, convex: bool = False) -> np.ndarray:
+    """Each place moved to the notch, or the `convex` corner, within a `step` of it, if there is one."""
     near = places[:, None] + step * SHARPENING
     z = outline.at(near)
     chord = z[:, -1:] - z[:, :1]
-    depth = ((z - z[:, :1]) * chord.conj()).imag / (abs(chord) ** 2 + 1e-30)
+    depth = ((z - z[:, :1]) * chord.conj()).imag / (abs(chord) ** 2 + 1e-30) * (-1 if convex else 1)
     return np.where(depth.max(axis=1) > 0.05, places + step * SHARPENING[depth.argmax(axis=1)], places)
 
 
