@@ -27,7 +27,6 @@ class Seen(NamedTuple):
     switches: np.ndarray  # The cost of a break's beginning or ending just before each point.
     break_costs: np.ndarray  # For a point of a break, apart from where it lies.
     closed: bool
-    suspicion: float  # From 0 to 1: other evidence that the curve is broken.
 
 
 class Variation(NamedTuple):

@@ -35,15 +35,36 @@ class Classification(SpecimenFields):
     typicality: float
     unusual: bool
     mirrored: bool
+    missing: NotRequired[float]  # From a shape grammar.
 
 
 class PartScore(TypedDict):
-    """How unusual one part of a curve is: the share of the label's curves whose part fits at least as badly."""
+    """A stretch of a curve. `typicality` is the share of the label's curves on which it fits at least as badly."""
 
     symbol: str
     start: int
     end: int
     typicality: float
+    protrudes: bool
+    # Of one that protrudes. Measures are in real units if the curve has a scale.
+    name: NotRequired[str]
+    kind: NotRequired[str]
+    area: NotRequired[float]
+    length: NotRequired[float]
+    width: NotRequired[float]
+    estimated: NotRequired[bool]  # Whether any of it was lost, and is measured as restored.
+
+
+class Stretch(TypedDict):
+    start: int
+    end: int
+
+
+class Estimated(TypedDict):
+    """What lies on a lost stretch: indices into a parse's `points`, and names of its `landmarks`."""
+
+    points: list[int]
+    landmarks: list[str]
 
 
 class Parse(SpecimenFields):
@@ -55,6 +76,12 @@ class Parse(SpecimenFields):
     points: list[Point]
     landmarks: dict[str, Point]
     parts: list[PartScore]
+    counts: dict[str, int]  # Of each kind of part.
+    missing: float
+    restored: list[Point] | None
+    uncertainty: list[float] | None  # For each point of `restored`.
+    damage: list[Stretch]
+    estimated: Estimated
 
 
 class Place(TypedDict):

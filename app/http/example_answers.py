@@ -29,7 +29,13 @@ _PARSE: Parse = {
     "tree": _TREE,
     "points": [[0, 0], [3, 2], [4, 6], [0, 4]],
     "landmarks": {"tip": [4, 6]},
-    "parts": [{"symbol": "kite/0-2", "start": 0, "end": 2, "typicality": 0.4}],
+    "parts": [{"symbol": "kite/0-2", "start": 0, "end": 2, "typicality": 0.4, "protrudes": False}],
+    "counts": {},
+    "missing": 0,
+    "restored": None,
+    "uncertainty": None,
+    "damage": [],
+    "estimated": {"points": [], "landmarks": []},
 }
 _DETECTIONS: Detections = {
     "image": {"width": 640, "height": 480},

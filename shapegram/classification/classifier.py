@@ -7,6 +7,7 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 from shapegram.classification.curve_features import FEATURES, SCALES, STATISTICS, WORDS, Codebook, Scaling
+from shapegram.classification.damage import DamageHead
 from shapegram.classification.heads import Heads
 from shapegram.classification.probabilities import VoteWeights
 from shapegram.classification.typicality import CRITERIA, SIGNATURE, TypicalityModel
@@ -44,21 +45,23 @@ class Classifier:
     scaling: Scaling
     heads: Heads
     typicality_model: TypicalityModel
+    damage: DamageHead | None  # None for open curves, and in the documents of version 0.1.0.
 
     @property
     def label_count(self) -> int:
         return len(self.heads.fine)
 
     def to_document(self) -> dict[str, Any]:
-        parts = self.codebook, self.scaling, self.heads, self.typicality_model
-        arrays = {STORED_AS.get(name, name): array for part in parts for name, array in part._asdict().items()}
+        parts = self.codebook, self.scaling, self.heads, self.typicality_model, self.damage
+        arrays = {STORED_AS.get(name, name): array for part in parts if part for name, array in part._asdict().items()}
+        layout = _layout(self.label_count, damage=bool(self.damage))
         return ClassifierDocument(
             version=1,
             label_count=self.label_count,
             handed=self.handed,
             feature_weight=self.weights.features,
             grammar_weight=self.weights.grammars,
-            arrays={name: packed(arrays[name], dtype) for name, (dtype, _) in _layout(self.label_count).items()},
+            arrays={name: packed(arrays[name], dtype) for name, (dtype, _) in layout.items()},
         ).model_dump()
 
     @classmethod
@@ -66,22 +69,23 @@ class Classifier:
         document = validated(SCHEMA, given, "classifier")
         arrays = {
             name: unpacked(document.arrays.get(name), f"classifier.arrays.{name}", shape, dtype)
-            for name, (dtype, shape) in _layout(document.label_count).items()
+            for name, (dtype, shape) in _layout(document.label_count, damage="broken" in document.arrays).items()
         }
-        for name in "fine", "coarse":
+        for name in arrays.keys() & {"fine", "coarse", "broken"}:
             arrays[name] = arrays[name].astype(np.float32)
         _check(arrays, document.label_count)
 
         def part(kind: Any) -> Any:
             return kind(*(arrays[STORED_AS.get(name, name)] for name in kind._fields))
 
+        damage = part(DamageHead) if "broken" in arrays else None
         weights = VoteWeights(document.feature_weight, document.grammar_weight)
-        return cls(document.handed, weights, part(Codebook), part(Scaling), part(Heads), part(TypicalityModel))
+        return cls(document.handed, weights, part(Codebook), part(Scaling), part(Heads), part(TypicalityModel), damage)
 
 
 def _check(arrays: dict[str, np.ndarray], label_count: int) -> None:
     """Refuse what would give no answer, or one that is not a number."""
-    for name in "metrics", "words", "gate":
+    for name in arrays.keys() & {"metrics", "words", "gate", "suspicion", "votes"}:
         if abs(arrays[name]).max() > LARGEST:
             raise InputError(f"classifier.arrays.{name} must stay below {LARGEST:g}; export the grammar again")
     for name in "offset", "spread", "spreads":
@@ -94,9 +98,9 @@ def _check(arrays: dict[str, np.ndarray], label_count: int) -> None:
         raise InputError("classifier.arrays.owners must give the label of each sketch, and leave no label out")
 
 
-def _layout(labels: int) -> dict[str, tuple[str, tuple[int | None, ...]]]:
+def _layout(labels: int, *, damage: bool) -> dict[str, tuple[str, tuple[int | None, ...]]]:
     """The stored type and the shape of each array."""
-    return {
+    layout: dict[str, tuple[str, tuple[int | None, ...]]] = {
         "metrics": ("float32", (len(SCALES), SIZE, SIZE)),
         "words": ("float32", (len(SCALES), SIZE, WORDS)),
         "offset": ("float32", (FEATURES - STATISTICS,)),
@@ -111,3 +115,6 @@ def _layout(labels: int) -> dict[str, tuple[str, tuple[int | None, ...]]]:
         "spreads": ("float32", (CRITERIA,)),
         "reference": ("float32", (None,)),
     }
+    if damage:
+        layout |= {"broken": layout["fine"], "suspicion": layout["gate"], "votes": ("float32", (2, 2))}
+    return layout

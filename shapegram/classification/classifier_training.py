@@ -15,6 +15,7 @@ from shapegram.classification.curve_features import (
     learn_scaling,
     ring_of,
 )
+from shapegram.classification.damage import learn_damage_head
 from shapegram.classification.heads import Mirror, choose_settings, fit_heads
 from shapegram.classification.probabilities import VoteWeights, contenders, fit_vote_weights, grammar_evidence
 from shapegram.classification.report import HeldOut, cross_validation, suspects
@@ -23,6 +24,7 @@ from shapegram.classification.typicality import fit_typicality, share_above
 from shapegram.geometry.curve import Curve
 from shapegram.geometry.outline import canonical
 from shapegram.shapes.label_model import LabelModel
+from shapegram.shapes.margins import margin_of, margin_scores
 from shapegram.work import Progress, portion, reporting_map, silent
 
 # Judging the grammars alone takes a parse under every label, so it is done on a sample.
@@ -47,7 +49,10 @@ def fit_classifier(
         return scaling.features(codebook.measure(ring_of(z, closed)), handed)
 
     features = scaling.features(measures, handed)
-    heads, scores = fit_heads(examples, features, describe, penalty, portion(progress, 0.25, 0.7))
+    heads, scores = fit_heads(examples, features, describe, penalty, portion(progress, 0.25, 0.5))
+    damage = None
+    if labels[0].grammar.closed:
+        damage = learn_damage_head(examples, labels, features, describe, portion(progress, 0.5, 0.7))
     typicality_model, strangeness = fit_typicality(examples, measures, own, scores.max(axis=1))
     evidence = _evidence(examples, labels, own, scores, portion(progress, 0.7, 0.8))
     weights = fit_vote_weights(evidence, truth[testable])
@@ -56,7 +61,7 @@ def fit_classifier(
     held_out = HeldOut(testable, softmax(evidence @ weights, axis=1), typicality)
     by_features = (scores.argmax(axis=1) == truth)[testable]
     by_grammar = _named_by_grammars(examples, labels, own, portion(progress, 0.8, 1))
-    classifier = Classifier(handed, VoteWeights(*weights.tolist()), codebook, scaling, heads, typicality_model)
+    classifier = Classifier(handed, VoteWeights(*weights.tolist()), codebook, scaling, heads, typicality_model, damage)
     # As it will be read back, so that the rounding of stored weights changes no answer later.
     return Classifier.from_document(classifier.to_document()), {
         "handed": handed,
@@ -99,7 +104,9 @@ def _named_by_grammars(
 
     def is_right(index: int) -> bool:
         rivals = (label for label in range(len(labels)) if label != examples.truth[index])
-        return all(_likelihoods(examples, labels, own, index, [rival])[0] < own[index] for rival in rivals)
+        fine = _margin_scores(examples, labels, index, range(len(labels)))
+        to_beat = own[index] + fine[examples.truth[index]]
+        return all(labels[rival].score(examples.outlines[index])[0] + fine[rival] < to_beat for rival in rivals)
 
     count = min(MOST_JUDGED, PARSES_PER_CURVE * len(own) // len(labels))
     sample = np.random.default_rng(0).permutation(examples.testable)[:count]
@@ -110,4 +117,15 @@ def _likelihoods(
     examples: TrainingSet, labels: Sequence[LabelModel], own: np.ndarray, index: int, among: Sequence[int] | np.ndarray
 ) -> list[float]:
     outline, truth = examples.outlines[index], examples.truth[index]
-    return [own[index] if label == truth else labels[label].score(outline)[0] for label in among]
+    coarse = [own[index] if label == truth else labels[label].score(outline)[0] for label in among]
+    return (coarse + _margin_scores(examples, labels, index, among)).tolist()
+
+
+def _margin_scores(
+    examples: TrainingSet, labels: Sequence[LabelModel], index: int, among: Sequence[int] | np.ndarray
+) -> np.ndarray:
+    outline, truth = examples.outlines[index], examples.truth[index]
+    own = labels[truth].margins
+    if own and own.levels:
+        own = own.without(margin_of(outline))
+    return margin_scores([own if label == truth else labels[label].margins for label in among], outline)

@@ -5,6 +5,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from shapegram.classification.augmentation import as_pixels, as_polygon, bent, natural_bend
 from shapegram.classification.curve_features import FEATURES, learn_scaling
@@ -16,6 +17,7 @@ from shapegram.work import Progress, portion, reporting_map
 
 PENALTIES = 0.03, 0.3, 3.0
 MANY_CURVES = 1500  # Past this many, the curves vary enough by themselves, and get few copies.
+TWINS = 0.7
 STANDARD_ERRORS = 1.0
 LEAST_GAIN = 2.0  # In nats, over all the curves.
 
@@ -45,7 +47,7 @@ def choose_settings(
     """
     handed, penalty = mirror == "no", PENALTIES[0]
     if len(examples.counts) == 1 or not len(examples.testable):
-        return handed, penalty
+        return handed or (mirror == "auto" and _has_mirror_twins(measures)), penalty
 
     def trial(handed: bool, penalty: float) -> np.ndarray:
         features = learn_scaling(measures, handed).features(measures, handed)
@@ -60,6 +62,14 @@ def choose_settings(
             break
         penalty, best = greater, rival
     return handed, penalty
+
+
+def _has_mirror_twins(measures: np.ndarray) -> bool:
+    """Whether two curves, each a label's only one, are far more alike when one of them is mirrored."""
+    scaling = learn_scaling(measures, True)
+    own, flipped = scaling.features(measures, True), scaling.features(measures[:, ::-1], True)
+    direct, mirrored = cdist(own, own), cdist(own, flipped)
+    return bool((mirrored < TWINS * direct).any())
 
 
 def fit_heads(

@@ -19,9 +19,9 @@ class VoteWeights(NamedTuple):
     grammars: float
 
 
-def contenders(scores: np.ndarray) -> np.ndarray:
+def contenders(scores: np.ndarray, most: int = MAX_CONTENDERS) -> np.ndarray:
     """The labels that the features leave in doubt, best first. Only these are parsed."""
-    best = np.argsort(-scores, kind="stable")[:MAX_CONTENDERS]
+    best = np.argsort(-scores, kind="stable")[:most]
     return best[scores[best] > scores[best[0]] - DOUBT]
 
 
@@ -37,12 +37,14 @@ def grammar_evidence(label_count: int, labels: np.ndarray, log_likelihoods: Sequ
     return evidence
 
 
-def fit_vote_weights(evidence: np.ndarray, truth: np.ndarray) -> np.ndarray:
+def fit_vote_weights(
+    evidence: np.ndarray, truth: np.ndarray, usual: np.ndarray = USUAL_WEIGHTS, spreads: np.ndarray = USUAL_SPREADS
+) -> np.ndarray:
     """The most probable weight of each kind of held-out evidence, (curves, labels, kinds), with the features first."""
     from scipy.optimize import minimize
 
     kinds = evidence.shape[2]
-    usual, spreads, own = np.log(USUAL_WEIGHTS[:kinds]), USUAL_SPREADS[:kinds], evidence[range(len(truth)), truth]
+    usual, spreads, own = np.log(usual[:kinds]), spreads[:kinds], evidence[range(len(truth)), truth]
 
     def cost(logs: np.ndarray) -> tuple[float, np.ndarray]:
         weights, straying = np.exp(logs), (logs - usual) / spreads

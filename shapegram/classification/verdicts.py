@@ -1,75 +1,142 @@
-"""Naming the label of each curve, and saying how sure that is and how typical the curve."""
+"""Naming the label of a whole or broken curve, and saying how sure that is and how typical the curve."""
 
 import functools
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 from shapegram.classification.classifier import Classifier
 from shapegram.classification.curve_features import ring_of
+from shapegram.classification.damage import MOST_RIVALS, USUAL_WEIGHTS, fit_evidence
 from shapegram.classification.probabilities import contenders, grammar_evidence
 from shapegram.classification.typicality import UNUSUAL, likelihood_typicality
-from shapegram.geometry.curve import Curve, as_pairs
-from shapegram.geometry.outline import Outline, canonical
+from shapegram.errors import InputError
+from shapegram.geometry.curve import Curve
+from shapegram.geometry.outline import Outline, canonical, chord_closed
 from shapegram.grammar.derivations import derive
 from shapegram.grammar.parser import NoParse
 from shapegram.results import Classification
 from shapegram.shapes.label_model import LabelModel
+from shapegram.shapes.margins import margin_scores
+from shapegram.shapes.restoration import Restoration, restored
 
 USUAL_SAMPLES = 60
 
 
-class LabelEvidence:
+class Judge(NamedTuple):
+    """All that names labels."""
+
+    labels: Sequence[LabelModel]
+    log_priors: np.ndarray
+    classifier: Classifier | None
+
+    def verdict(self, outline: Outline, label: int | None = None) -> "Verdict":
+        """With a `label`, only whether the outline is broken is left to judge."""
+        return Verdict(self, outline, label)
+
+
+class Verdict:
     """The evidence about one outline. No label is parsed before it is needed, or twice."""
 
-    def __init__(
-        self, labels: Sequence[LabelModel], log_priors: np.ndarray, classifier: Classifier | None, outline: Outline
-    ) -> None:
-        self.labels, self.classifier, self.outline = labels, classifier, outline
+    def __init__(self, judge: Judge, outline: Outline, label: int | None) -> None:
+        self._judge, self._labels, self._classifier, self._outline = judge, judge.labels, judge.classifier, outline
         self._parsed: dict[int, tuple[float, bool]] = {}
-        self.logits = self._joined(classifier) if classifier else self._posterior(log_priors)
-        self.best = int(self.logits.argmax())
+        self._only = None if label is None else [label]
+        is_fragment = self._labels[0].grammar.closed and not outline.closed
+        self._read(chord_closed(outline) if is_fragment else outline)
+        self.restoration: Restoration | None = None
+        logits = self._as_broken(is_fragment)
+        self.logits = self._as_whole() if logits is None else logits
+        self.best = int(self.logits.argmax()) if label is None else label
 
     def classification(self, name: str | None) -> Classification:
-        log_likelihood, mirrored = self.parsed(self.best)
-        if self.classifier:
-            usual = self.classifier.typicality_model
-            typicality = usual.typicality(self.best, self.measures, log_likelihood, self.scores.max())
-        else:
-            typicality = likelihood_typicality(log_likelihood, _usual_likelihoods(self.labels[self.best]))
+        typicality, mirrored = self._typicality(self.best)
         probabilities = softmax(self.logits).tolist()
-        by_label = zip(self.labels, probabilities, strict=True)
+        by_label = zip(self._labels, probabilities, strict=True)
         return {
             "name": name,
-            "label": self.labels[self.best].name,
+            "label": self._labels[self.best].name,
             "confidence": probabilities[self.best],
             "probabilities": {label.name: p for label, p in by_label if label.name is not None},
             "typicality": typicality,
             "unusual": typicality < UNUSUAL,
             "mirrored": mirrored,
+            "missing": round(self.restoration.missing, 4) if self.restoration else 0.0,
         }
 
-    def parsed(self, label: int) -> tuple[float, bool]:
-        if label not in self._parsed:
-            self._parsed[label] = _score(self.labels[label], self.outline)
-        return self._parsed[label]
+    def _read(self, outline: Outline) -> None:
+        """Make it the outline that is parsed and measured."""
+        self._whole, self._parsed = outline, {}
+        if classifier := self._classifier:
+            self._measures = classifier.codebook.measure(ring_of(outline.z, outline.closed))
+            self._features = classifier.scaling.features(self._measures, classifier.handed)
+            self._scores = classifier.heads.scores(self._features)
 
-    def _joined(self, classifier: Classifier) -> np.ndarray:
-        self.measures = classifier.codebook.measure(ring_of(self.outline.z, self.outline.closed))
-        self.scores = classifier.heads.scores(classifier.scaling.features(self.measures, classifier.handed))
-        logits, rivals = classifier.weights.features * self.scores.astype(float), contenders(self.scores)
+    def _as_whole(self) -> np.ndarray:
+        count = len(self._labels)
+        if self._only or (count == 1 and self._classifier):
+            return np.zeros(count)
+        if not self._classifier:
+            logits = self._judge.log_priors + self._likelihoods(range(count))
+            if logits.max() == -np.inf:
+                self._labels[0].score(self._whole)  # Raises the parser's own account of why there is no parse.
+            return logits
+        weights, rivals = self._classifier.weights, contenders(self._scores)
+        logits = weights.features * self._scores.astype(float)
         if len(rivals) == 1:
             return logits
-        evidence = grammar_evidence(len(logits), rivals, [self.parsed(label)[0] for label in rivals.tolist()])
-        return logits + classifier.weights.grammars * evidence
+        return logits + weights.grammars * grammar_evidence(count, rivals, self._likelihoods(rivals.tolist()))
 
-    def _posterior(self, log_priors: np.ndarray) -> np.ndarray:
-        """The logits of a model that has no classifier: each label's log prior plus its log-likelihood."""
-        logits = log_priors + [self.parsed(label)[0] for label in range(len(log_priors))]
-        if logits.max() == -np.inf:
-            self.labels[0].score(self.outline)  # Raises the parser's own account of why there is no parse.
-        return logits
+    def _as_broken(self, is_fragment: bool) -> np.ndarray | None:
+        """The logits, with `restoration` set, or None if the outline is whole."""
+        count, head = len(self._labels), self._classifier.damage if self._classifier else None
+        scores, suspicion = head.read(self._features) if head else (np.zeros(count), 0.0)
+        if not (is_fragment or suspicion):
+            return None
+        rivals = self._only or (contenders(scores, MOST_RIVALS).tolist() if head else range(count))
+        labels = {index: self._labels[index] for index in rivals}
+        fits = {
+            index: label.distribution.fit(self._outline, mirrors=label.has_both_hands, suspicion=suspicion)
+            for index, label in labels.items()
+        }
+        votes = head.votes[int(is_fragment)] if head else USUAL_WEIGHTS
+        logits = votes[0] * scores.astype(float) + votes[1] * fit_evidence(count, fits)
+        best = max(fits, key=logits.__getitem__)
+        if found := fits[best]:
+            self.restoration = restored(found, labels[best].distribution)
+        if is_fragment and not self.restoration:
+            raise InputError(
+                "an open curve is taken for a fragment of an outline, and this one fits nowhere on the grammar's; "
+                "set `closed` to true if it is a whole one"
+            )
+        return logits if self.restoration else None
+
+    def _likelihoods(self, among: Sequence[int]) -> list[float]:
+        fine = margin_scores([self._labels[label].margins for label in among], self._whole) if len(among) > 1 else 0
+        return (np.array([self._parse(label)[0] for label in among]) + fine).tolist()
+
+    def _parse(self, label: int) -> tuple[float, bool]:
+        if label not in self._parsed:
+            self._parsed[label] = _score(self._labels[label], self._whole)
+        return self._parsed[label]
+
+    def _typicality(self, index: int) -> tuple[float, bool]:
+        """Of the outline once it is restored, and whether its best parse is of its mirror image."""
+        if self.restoration:
+            self._read(canonical(Curve(self.restoration.z)))
+        label, (log_likelihood, mirrored) = self._labels[index], self._parse(index)
+        if self._classifier:
+            usual = self._classifier.typicality_model
+            return usual.typicality(index, self._measures, log_likelihood, self._scores.max()), mirrored
+        if len(label.held_out):
+            return likelihood_typicality(log_likelihood, label.held_out), mirrored
+        # Straight lines are so likely that a square would pass for any grammar that is made of them.
+        likelihoods, structures = _scores_of_samples(label)
+        structure = label.structure_score(self._whole) if log_likelihood > -np.inf else -np.inf
+        typicalities = likelihood_typicality(log_likelihood, likelihoods), likelihood_typicality(structure, structures)
+        return min(typicalities), mirrored
 
 
 def _score(label: LabelModel, outline: Outline) -> tuple[float, bool]:
@@ -80,11 +147,10 @@ def _score(label: LabelModel, outline: Outline) -> tuple[float, bool]:
 
 
 @functools.lru_cache(maxsize=256)
-def _usual_likelihoods(label: LabelModel) -> np.ndarray:
-    """The held-out scores of the label's training curves or, if it has none, the scores of its samples."""
-    if len(label.held_out):
-        return label.held_out
+def _scores_of_samples(label: LabelModel) -> np.ndarray:
+    """The scores and the structure scores of a hand-built label's own samples."""
     rng, closed = np.random.default_rng(0), label.grammar.closed
     drawn = [derive(label.grammar, rng)[0] for _ in range(USUAL_SAMPLES)]
-    scores = np.array([_score(label, canonical(Curve(as_pairs(z), closed)))[0] for z in drawn if len(z) > 1 + closed])
-    return scores[np.isfinite(scores)]
+    outlines = [canonical(Curve(z, closed)) for z in drawn if len(z) > 1 + closed]
+    scored = [(_score(label, outline)[0], outline) for outline in outlines]
+    return np.reshape([(score, label.structure_score(each)) for score, each in scored if score > -np.inf], (-1, 2)).T

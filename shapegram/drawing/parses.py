@@ -8,6 +8,7 @@ import numpy as np
 
 from shapegram import svg
 from shapegram.drawing import sheets
+from shapegram.drawing.part_figures import part_figure
 from shapegram.geometry.axes import in_axes, projection_of
 from shapegram.geometry.curve import Curve
 from shapegram.results import Parse, Tree
@@ -33,10 +34,15 @@ class _Part:
 
 
 def parse_sheet(curves: Sequence[Curve], parses: Sequence[Parse]) -> str:
-    """A row for each curve: its largest parts in colour, and the top of its tree with each part drawn."""
-    return sheets.grid(
-        [_parse_row(in_axes(curve, "y_down"), parse) for curve, parse in zip(curves, parses, strict=True)], ROW, 1
-    )
+    """A row for each curve: its parts and its damage or, if it has neither, the top of its tree."""
+
+    def row(curve: Curve, parse: Parse) -> list[str]:
+        # The stored results of version 0.1.0 have none of these fields.
+        if parse.get("restored") or any(part.get("protrudes") for part in parse.get("parts", [])):
+            return part_figure(curve, parse, _title(parse), ROW)
+        return _parse_row(in_axes(curve, "y_down"), parse)
+
+    return sheets.grid([row(curve, parse) for curve, parse in zip(curves, parses, strict=True)], ROW, 1)
 
 
 def correspondence_sheet(curves: Sequence[Curve], parses: Sequence[Parse]) -> str:

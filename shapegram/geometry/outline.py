@@ -1,5 +1,6 @@
 """A curve's canonical outline, which depends on its shape alone, and the points of it that a grammar sees (§2.3)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -55,6 +56,9 @@ class Outline:
     def nearest_vertex(self, places: np.ndarray) -> np.ndarray:
         vertex = np.interp(places % 1 if self.closed else places, self.along, np.arange(len(self.ring), dtype=float))
         return np.rint(vertex).astype(int)
+
+    def places_of(self, landmarks: Mapping[str, tuple[float, float]]) -> dict[str, float]:
+        return {name: self.place_of(complex(*point)) for name, point in landmarks.items()}
 
     def place_of(self, point: complex) -> float:
         """The place nearest to a point in the curve's own coordinates."""

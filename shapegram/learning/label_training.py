@@ -11,20 +11,25 @@ import orjson
 from pydantic import with_config
 from typing_extensions import TypedDict
 
+from shapegram.arrays import even_indices
 from shapegram.documents import STRICT
-from shapegram.geometry.curve import Curve
+from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.outline import canonical, sample_places
+from shapegram.geometry.resampling import even_places
 from shapegram.grammar.document import grammar_document, read_grammar
-from shapegram.grammar.rules import Grammar
+from shapegram.grammar.rules import RAREST_MIRROR, Grammar
 from shapegram.grammar.views import View, views_of
+from shapegram.kernels.warping import map_places
 from shapegram.learning.bands import learned_bands
 from shapegram.learning.cross_validation import cross_validate
 from shapegram.learning.em import Priors, em_rounds
 from shapegram.learning.initial_grammar import first_grammar
+from shapegram.learning.mending import broken_examples
 from shapegram.learning.parzen import with_parzen_midpoints
 from shapegram.learning.structure.search import search_structure
 from shapegram.learning.training_options import TrainingOptions
-from shapegram.shapes.label_model import LabelModel
+from shapegram.shapes.label_model import FINE_EXAMPLES, FINE_POINTS, LabelModel
+from shapegram.shapes.margins import MarginModel
 from shapegram.shapes.registration import Placed, Specimen, atlas_and_mirror
 from shapegram.work import Checkpoint, Progress, portion, silent
 
@@ -49,6 +54,13 @@ def train_label(
     progress(0, "matching the outlines")
     specimens = [_specimen(curve) for curve in curves]
     atlas, examples, mirror = atlas_and_mirror(specimens, options.mirror)
+    broken = broken_examples([outline for outline, _ in specimens], atlas, examples, mirrors=mirror > RAREST_MIRROR)
+    if options.decomposition:
+        broken.pop(0, None)  # The cuts are indices into the first curve as it was given.
+    if broken:
+        for index, whole in broken.items():
+            specimens[index] = _specimen(replace(curves[index], points=as_pairs(whole.z)))
+        atlas, examples, mirror = atlas_and_mirror(specimens, options.mirror)
 
     def seed(without: Container[int] = ()) -> Grammar:
         first = first_grammar(atlas, examples, curves[0], options, without)
@@ -73,8 +85,24 @@ def train_label(
     if options.banded:
         grammar = replace(grammar, bands=learned_bands(grammar, derivations))
     label = LabelModel(_finished(grammar, views, options).trimmed(), atlas, held_out)
+    if atlas.closed:
+        # A searched grammar composes forms that no example has, so its samples cannot borrow one's margin.
+        fine = None if options.structure == "search" else _fine_examples(examples, atlas.positions)
+        label = replace(label, margins=MarginModel.of([outline for outline, _ in specimens]), fine_examples=fine)
     document = grammar_document(label.grammar)
-    return {"grammar": document, "label": label.to_document(), "history": history, "structure": report}
+    mended = [[index, whole.missing, as_pairs(whole.z).tolist()] for index, whole in broken.items()]
+    return {
+        "grammar": document,
+        "label": label.to_document(),
+        "history": history,
+        "structure": report,
+        "mended": mended,
+    }
+
+
+def _fine_examples(examples: list[Placed], positions: np.ndarray) -> np.ndarray:
+    chosen, fine = [examples[at] for at in even_indices(len(examples), FINE_EXAMPLES)], even_places(FINE_POINTS, True)
+    return np.array([view.at(map_places(fine, positions, places, True)) for _, view, places in chosen])
 
 
 def _finished(grammar: Grammar, views: list[list[View]], options: TrainingOptions) -> Grammar:
@@ -83,7 +111,7 @@ def _finished(grammar: Grammar, views: list[list[View]], options: TrainingOption
 
 def _specimen(curve: Curve) -> Specimen:
     outline = canonical(curve)
-    return Specimen(outline, {name: outline.place_of(complex(*point)) for name, point in curve.landmarks.items()})
+    return Specimen(outline, outline.places_of(curve.landmarks))
 
 
 def _views(specimens: Sequence[Specimen], examples: list[Placed], grammar: Grammar) -> list[list[View]]:

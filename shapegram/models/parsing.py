@@ -1,4 +1,4 @@
-"""Parsing curves: each one's likelihood, tree, corresponded points, landmarks and unusual parts."""
+"""Parsing curves: each one's likelihood, tree, corresponded points, landmarks, parts and damage."""
 
 import math
 from collections.abc import Sequence
@@ -7,31 +7,30 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
-from scipy.special import gammaincc
 
-from shapegram.geometry.axes import FlatAxes, projection_of
+from shapegram.classification.damage import MOST_RIVALS
+from shapegram.geometry.axes import FlatAxes, Projection, in_axes, projection_of
 from shapegram.geometry.curve import Curve, as_pairs
-from shapegram.geometry.outline import Outline, Sampling, sample_places
+from shapegram.geometry.outline import Outline, Sampling, canonical, sample_places
 from shapegram.geometry.resampling import even_places
-from shapegram.geometry.triangles import shape_of
 from shapegram.grammar.derivations import as_tree
 from shapegram.grammar.document import MAX_RESOLUTION
-from shapegram.grammar.midpoints import exceedance
 from shapegram.grammar.parser import Parser
-from shapegram.grammar.rules import END, NONE, RULE, START, SYMBOL, Derivation, Grammar
-from shapegram.grammar.views import View, best_parses, log_likelihoods, views_of
+from shapegram.grammar.views import BestParse, View, best_parses, log_likelihoods, possible, views_of
 from shapegram.kernels.warping import map_places
-from shapegram.results import Parse, PartScore
+from shapegram.models.part_layouts import lay_out_parts
+from shapegram.models.part_scores import Surprises, part_scores, surprises_of
+from shapegram.results import Parse, Point
 from shapegram.shapes.label_model import LabelModel
+from shapegram.shapes.restoration import Restoration
 from shapegram.work import Progress, reporting_map, thread_count
 
 BATCH, BATCHES_PER_THREAD = 25, 2
 DIGITS = 6
 DECISIVE = 10.0  # A view whose best parse is this many nats behind adds nothing to the likelihood.
-SECONDS_PER_CURVE, SECONDS_PER_POINT = 8e-4, 2e-6
+SECONDS_PER_CURVE, SECONDS_PER_POINT = 1.2e-3, 2e-6
 LABELLING_SECONDS, LANDMARK_SECONDS = 2.2e-3, 3e-3
-
-LARGEST_PART = 0.19  # As a share of the curve.
+FIT_SECONDS = 6e-3
 
 
 class ParseOptions(BaseModel):
@@ -51,38 +50,45 @@ class ParseOptions(BaseModel):
     points: int = Field(64, ge=3, le=2000, description="How many corresponded points to give.")
 
 
-class ParsedView(NamedTuple):
-    view: View
-    derivation: Derivation
-    log_likelihood: float
-    index_of: np.ndarray  # The caller's index of each of the view's points.
-    backwards: bool  # Whether the caller's points run against the view's.
+class Subject(NamedTuple):
+    """A curve to parse, and what has been settled about it."""
+
+    curve: Curve  # As the caller gave it.
+    projection: Projection
+    outline: Outline  # In the model's axes, and restored if it was broken.
+    marks: dict[str, float]  # The places of its own landmarks.
+    label: LabelModel
+    restoration: Restoration | None
 
 
-def parse_curves(
-    curves: Sequence[Curve],
-    outlines: Sequence[Outline],
-    labels: Sequence[LabelModel],
-    axes: FlatAxes | None,
-    options: ParseOptions,
-    progress: Progress,
+def subject_of(
+    curve: Curve, axes: FlatAxes | None, outline: Outline, label: LabelModel, restoration: Restoration | None
+) -> Subject:
+    whole = canonical(Curve(restoration.z)) if restoration else outline
+    marks = whole.places_of(in_axes(curve, axes).landmarks) if curve.landmarks else {}
+    return Subject(curve, projection_of(curve, axes), whole, marks, label, restoration)
+
+
+def parse_subjects(
+    subjects: Sequence[Subject], options: ParseOptions, progress: Progress, *, trees_of_parts: bool
 ) -> list[Parse]:
-    """Each outline under its own label. Those of one label are parsed in batches."""
+    """Those of one label are parsed in batches. Without `trees_of_parts`, a tree is always the chart's own."""
     groups: dict[LabelModel, list[int]] = {}
-    for index, label in enumerate(labels):
-        groups.setdefault(label, []).append(index)
+    for index, subject in enumerate(subjects):
+        groups.setdefault(subject.label, []).append(index)
     parsers = {label: _parser(label, options) for label in groups}
 
     def batch(indices: list[int]) -> list[Parse]:
-        label = labels[indices[0]]
-        found = _parsed(label, parsers[label], [outlines[index] for index in indices], options)
-        answers = zip(indices, found, part_scores(label.grammar, found), strict=True)
-        return [_answer(label, curves[index], axes, own, parts, options.points) for index, own, parts in answers]
+        own, label = [subjects[index] for index in indices], subjects[indices[0]].label
+        found = best_parses(parsers[label], [_views(subject, options) for subject in own])
+        surprises = surprises_of(label.grammar, [best.view for best in found], [best.derivation for best in found])
+        columns = zip(own, found, _likelihoods(parsers[label], found), surprises, strict=True)
+        return [_answer(*each, options.points, trees_of_parts) for each in columns]
 
-    size = min(math.ceil(len(outlines) / (BATCHES_PER_THREAD * thread_count())), BATCH) or 1
+    size = min(math.ceil(len(subjects) / (BATCHES_PER_THREAD * thread_count())), BATCH) or 1
     batches = [group[at : at + size] for group in groups.values() for at in range(0, len(group), size)]
     results = dict(zip(chain(*batches), chain(*reporting_map(batch, batches, progress, "parses")), strict=True))
-    return [results[index] for index in range(len(outlines))]
+    return [results[index] for index in range(len(subjects))]
 
 
 def parse_work(labels: Sequence[LabelModel], curves: Sequence[Curve], options: ParseOptions) -> float:
@@ -94,7 +100,8 @@ def parse_work(labels: Sequence[LabelModel], curves: Sequence[Curve], options: P
     each = passes * _parser(largest, options).seconds(count) + count * SECONDS_PER_POINT + SECONDS_PER_CURVE
     each += LABELLING_SECONDS * (len(labels) > 1)
     each += LANDMARK_SECONDS * bool(largest.learned_atlas and largest.learned_atlas.landmarks)
-    return each * len(curves)
+    fragments = sum(not curve.closed for curve in curves) * largest.grammar.closed
+    return each * len(curves) + fragments * FIT_SECONDS * min(len(labels), MOST_RIVALS)
 
 
 def _points(label: LabelModel, options: ParseOptions) -> tuple[int, Sampling]:
@@ -109,72 +116,80 @@ def _parser(label: LabelModel, options: ParseOptions) -> Parser:
     return Parser(label.grammar, banded=options.banded, flexibility=options.flexibility)
 
 
-def _parsed(label: LabelModel, parser: Parser, outlines: list[Outline], options: ParseOptions) -> list[ParsedView]:
-    found = best_parses(parser, [views_of(each, sample_places(each, *_points(label, options))) for each in outlines])
+def _views(subject: Subject, options: ParseOptions) -> list[View]:
+    label, outline = subject.label, subject.outline
+    views = views_of(outline, sample_places(outline, *_points(label, options)))
+    return label.atlas.views_that_obey(possible(label.parser, views)[0], subject.marks) if subject.marks else views
+
+
+def _likelihoods(parser: Parser, found: Sequence[BestParse]) -> list[float]:
     rivals = [[view for score, view in best.scores if score > best.score - DECISIVE] for best in found]
     firsts = np.cumsum([0, *map(len, rivals[:-1])])
-    likelihoods = np.logaddexp.reduceat(log_likelihoods(parser, list(chain.from_iterable(rivals))), firsts)
-    return [
-        ParsedView(
-            view,
-            derivation,
-            likelihood,
-            view.outline.nearest_index(view.on_outline(view.places)),
-            view.backwards != view.outline.backwards,
-        )
-        for (_, view, derivation, _), likelihood in zip(found, likelihoods.tolist(), strict=True)
-    ]
+    return np.logaddexp.reduceat(log_likelihoods(parser, list(chain.from_iterable(rivals))), firsts).tolist()
 
 
 def _answer(
-    label: LabelModel, curve: Curve, axes: FlatAxes | None, found: ParsedView, parts: list[PartScore], count: int
+    subject: Subject, best: BestParse, log_likelihood: float, surprises: Surprises, count: int, tree_of_parts: bool
 ) -> Parse:
-    atlas, view, outline = label.atlas, found.view, found.view.outline
-    places = atlas.correspond(view, label.anchors.guess(view, found.derivation))
-    marks = atlas.carry_landmarks(view, places)
-    wanted = map_places(even_places(count, atlas.closed), atlas.positions, places, atlas.closed)
-    points = outline.original(view.on_outline(np.concatenate([wanted, list(marks.values())])))
-    points = as_pairs(projection_of(curve, axes).original(points))
-    # More digits would be noise, and take clients longer to read than the parse takes.
-    points = points.round(DIGITS - math.floor(math.log10(outline.size))).tolist()
-    return {
-        "name": curve.name,
+    label, view, outline, atlas = subject.label, best.view, subject.outline, subject.label.atlas
+    places = atlas.correspond_through(view, subject.marks) if subject.marks else None
+    if places is None:
+        places = atlas.correspond(view, label.anchors.guess(view, best.derivation))
+    carried = atlas.carry_landmarks(view, places) if atlas.landmarks.keys() - subject.marks.keys() else {}
+    marks = {name: 1 - place if view.backwards else place for name, place in carried.items()} | subject.marks
+    corresponded = view.on_outline(map_places(even_places(count, atlas.closed), atlas.positions, places, atlas.closed))
+    wanted = np.concatenate([corresponded, list(marks.values())])
+    points = _as_given(outline.original(wanted), subject)
+    layout = lay_out_parts(label, view, places, marks, subject.marks)
+    if tree_of_parts and layout.parts:
+        tree = layout.tree(outline)
+    else:
+        index_of = outline.nearest_index(view.on_outline(view.places))
+        tree = as_tree(label.grammar, best.derivation, index_of, backwards=view.backwards != outline.backwards)
+    parse: Parse = {
+        "name": subject.curve.name,
         "label": label.name,
-        "log_likelihood": found.log_likelihood,
+        "log_likelihood": log_likelihood,
         "mirrored": view.mirrored,
-        "tree": as_tree(label.grammar, found.derivation, found.index_of, backwards=found.backwards),
+        "tree": tree,
         "points": points[:count],
         "landmarks": dict(zip(marks, points[count:], strict=True)),
-        "parts": parts,
+        "parts": part_scores(label.grammar, view, surprises, layout.parts, subject.curve.scale or 1),
+        "counts": layout.counts(label),
+        "missing": 0.0,
+        "restored": None,
+        "uncertainty": None,
+        "damage": [],
+        "estimated": {"points": [], "landmarks": []},
     }
+    if subject.restoration:
+        _mark_damage(parse, subject, subject.restoration, outline.nearest_index(wanted))
+    return parse
 
 
-def part_scores(grammar: Grammar, curves: Sequence[ParsedView]) -> list[list[PartScore]]:
-    """Each curve cut into the largest parts of its tree that are no larger than LARGEST_PART.
+def _mark_damage(parse: Parse, subject: Subject, restoration: Restoration, wanted: np.ndarray) -> None:
+    """Turn a parse of the restored outline into one of the curve. `wanted` indexes its points, then its landmarks."""
+    sources, is_lost, count = restoration.sources.tolist(), restoration.uncertainty > 0, len(parse["points"])
+    for part in parse["parts"]:
+        if part["protrudes"]:
+            part["estimated"] = bool(
+                np.roll(is_lost, -part["start"])[: (part["end"] - part["start"]) % len(is_lost)].any()
+            )
+        part["start"], part["end"] = sources[part["start"]], sources[part["end"]]
+    nodes = [parse["tree"]]
+    for node in nodes:
+        node["start"], node["end"] = sources[node["start"]], sources[node["end"]]
+        nodes += node["children"]
+    parse["missing"], parse["restored"] = round(restoration.missing, 4), _as_given(restoration.z, subject)
+    parse["uncertainty"] = [float(f"{deviation:.3g}") for deviation in restoration.uncertainty.tolist()]
+    parse["damage"] = [{"start": start, "end": end} for start, end in restoration.breaks]
+    lost = is_lost[wanted]
+    landmarks = [name for name, is_gone in zip(parse["landmarks"], lost[count:], strict=True) if is_gone]
+    parse["estimated"] = {"points": np.flatnonzero(lost[:count]).tolist(), "landmarks": landmarks}
 
-    Under the grammar each triangle's exceedance is uniform, so Fisher's method joins those of a part.
-    The curves' trees are laid end to end, and scored together.
-    """
-    nodes = np.concatenate([curve.derivation.nodes for curve in curves])
-    owner = np.repeat(np.arange(len(curves)), [len(curve.derivation.nodes) for curve in curves])
-    sizes = np.array([len(curve.view.z) for curve in curves])
-    size, offset = sizes[owner], (sizes.cumsum() - sizes)[owner]
-    corners = nodes[:, START:].T % size + offset
-    branches = nodes[:, RULE] != NONE
-    rule, z = nodes[branches, RULE], np.concatenate([curve.view.z for curve in curves])
-    shapes, surprise = shape_of(*z[corners[:, branches]]), np.zeros(len(nodes) + 1)
-    chances = exceedance(shapes, grammar.modes[rule], grammar.rules.concentration[rule], grammar.tail)
-    surprise[1:][branches] = -np.log(np.maximum(chances, 1e-12))
-    sums, triangles = surprise.cumsum(), nodes[:, END] - nodes[:, START] - 1
-    # In preorder a node's subtree follows it, so the first small node to reach each new end is a part.
-    small = np.flatnonzero((triangles + 1 <= LARGEST_PART * size) | ~branches)
-    parts = small[np.diff(np.maximum.accumulate((nodes[:, END] + 2 * offset)[small]), prepend=-1) > 0]
-    count = triangles[parts]
-    typicality = np.where(count, gammaincc(np.maximum(count, 1), sums[parts + 2 * count + 1] - sums[parts]), 1)
-    starts, _, ends = np.concatenate([curve.index_of for curve in curves])[corners[:, parts]]
-    scores: list[list[PartScore]] = [[] for _ in curves]
-    columns = owner[parts], nodes[parts, SYMBOL], starts, ends, typicality.round(6)
-    for number, symbol, start, end, value in zip(*(column.tolist() for column in columns), strict=True):
-        start, end = (end, start) if curves[number].backwards else (start, end)
-        scores[number].append({"symbol": grammar.symbols[symbol], "start": start, "end": end, "typicality": value})
-    return [own[::-1] if curve.backwards else own for own, curve in zip(scores, curves, strict=True)]
+
+def _as_given(z: np.ndarray, subject: Subject) -> list[Point]:
+    """In the caller's coordinates. More digits would be noise, and take clients longer to read than the parse takes."""
+    return (
+        as_pairs(subject.projection.original(z)).round(DIGITS - math.floor(math.log10(subject.outline.size))).tolist()
+    )

@@ -10,7 +10,7 @@ from pydantic import TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from shapegram.classification.classifier import Classifier
-from shapegram.classification.verdicts import LabelEvidence
+from shapegram.classification.verdicts import Judge
 from shapegram.detection.detector import Detector, UpsideDown
 from shapegram.detection.outlines.outline_detector import OutlineDetector, ThresholdDocument
 from shapegram.documents import STRICT, options_of, validated
@@ -25,7 +25,7 @@ from shapegram.io.answers import Answers, Curves
 from shapegram.io.inputs import as_curves
 from shapegram.learning.label_training import History
 from shapegram.models.model import Model, answers_about, working
-from shapegram.models.parsing import ParseOptions, parse_curves
+from shapegram.models.parsing import ParseOptions, Subject, parse_subjects, subject_of
 from shapegram.models.samples import SampleOptions, draw_samples, typical_shape
 from shapegram.models.skipping import skipping_unusable
 from shapegram.progress_bars import Watcher
@@ -74,7 +74,7 @@ class ShapeModel(Model):
         curves = as_curves(items, closed=self.grammar.closed)
 
         def classified(index: int) -> Classification:
-            return self._evidence(outlines[index]).classification(curves[index].name)
+            return self._judge.verdict(outlines[index]).classification(curves[index].name)
 
         with working(progress, "Classifying") as report:
             outlines = self._outlines(curves)
@@ -86,17 +86,25 @@ class ShapeModel(Model):
         given = as_curves(curves, closed=self.grammar.closed)
         with working(progress, "Parsing") as report:
             outlines = self._outlines(given)
-            if chosen.label is not None or len(self.label_models) == 1:
-                labels = [self._label_model(chosen.label)] * len(given)
-            else:
-                best = reporting_map(lambda one: self._evidence(one).best, outlines, portion(report, 0, 0.7), "labels")
-                labels, report = [self.label_models[index] for index in best], portion(report, 0.7, 1)
-            results = parse_curves(given, outlines, labels, self.axes, chosen, report)
+            label = None if chosen.label is None and len(self.label_models) > 1 else self._label_index(chosen.label)
+
+            def subject(index: int) -> Subject:
+                outline, known = outlines[index], self.label_models[label or 0]
+                if label is not None and outline.closed == self.grammar.closed and known.is_plainly_whole(outline):
+                    return subject_of(given[index], self.axes, outline, known, None)
+                verdict = self._judge.verdict(outline, label)
+                return subject_of(
+                    given[index], self.axes, outline, self.label_models[verdict.best], verdict.restoration
+                )
+
+            subjects = reporting_map(subject, range(len(given)), portion(report, 0, 0.6), "labels")
+            plain = isinstance(trained := self.report.get("options"), dict) and trained.get("structure") == "balanced"
+            results = parse_subjects(subjects, chosen, portion(report, 0.6, 1), trees_of_parts=plain)
         return answers_about(given, "parse", results)
 
     def sample(self, count: int = 12, *, seed: int = 0, label: str | int | None = None, raw: bool = False) -> Curves:
         chosen = options_of(SampleOptions, {"count": count, "seed": seed, "raw": raw})
-        labels = self.label_models if label is None else [self._label_model(as_text(label))]
+        labels = self.label_models if label is None else [self.label_models[self._label_index(as_text(label))]]
         return Curves(draw_samples(labels, chosen, self.axes))
 
     def typical(self) -> Curves:
@@ -122,32 +130,29 @@ class ShapeModel(Model):
     def _label_names(self) -> tuple[str | None, ...]:
         return self.grammar.labels
 
-    def _label_model(self, name: str | None) -> LabelModel:
+    def _label_index(self, name: str | None) -> int:
         """With no name, the first."""
         if name is not None and name not in self.grammar.labels:
             known = ", ".join(map(repr, self.labels[:20])) or "none"
             raise InputError(f"the grammar has no label {name!r}; its labels are: {known}")
-        return self.label_models[0 if name is None else self.grammar.labels.index(name)]
+        return 0 if name is None else self.grammar.labels.index(name)
 
     @cached_property
-    def _log_priors(self) -> np.ndarray:
+    def _judge(self) -> Judge:
         with np.errstate(divide="ignore"):
-            return np.log(np.bincount(self.grammar.starts.label, self.grammar.starts.probability))
-
-    def _evidence(self, outline: Outline) -> LabelEvidence:
-        return LabelEvidence(self.label_models, self._log_priors, self.classifier, outline)
+            log_priors = np.log(np.bincount(self.grammar.starts.label, self.grammar.starts.probability))
+        return Judge(self.label_models, log_priors, self.classifier)
 
     def _repr_html_(self) -> str | None:
         return self.typical()._repr_html_()
 
     def _outlines(self, curves: Sequence[Curve]) -> list[Outline]:
-        """The curves made ready for this model, which must be open or closed as they are."""
+        """The curves made ready for this model. To one of closed curves, an open one is a fragment."""
         for index, curve in enumerate(curves):
-            if curve.closed != self.grammar.closed:
-                kinds = ("closed", "open") if curve.closed else ("open", "closed")
+            if curve.closed and not self.grammar.closed:
                 raise InputError(
-                    f"curve {curve.name or index!r} is {kinds[0]}, and the grammar is of {kinds[1]} curves; "
-                    f"set `closed` to {str(self.grammar.closed).lower()} if it is one"
+                    f"curve {curve.name or index!r} is closed, and the grammar is of open curves; "
+                    "set `closed` to false if it is one"
                 )
         return [canonical(in_axes(curve, self.axes)) for curve in curves]
 

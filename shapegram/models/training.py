@@ -91,7 +91,9 @@ def assemble(
     if (rules := sum(len(part["grammar"]["rules"]) for part in parts)) > MAX_RULES:
         raise LimitError(f"the grammar has {rules:,} rules, and the limit is {MAX_RULES:,}; choose plainer options")
     labels = [LabelModel.from_document(part["label"], read_grammar(part["grammar"])) for part in parts]
-    classifier, report = fit_classifier(labels, _prepared(curves), options.mirror, progress)
+    whole, damaged = _mended(_prepared(curves), parts)
+    classifier, report = fit_classifier(labels, whole, options.mirror, progress)
+    report["damaged"] = damaged
     # Symbols are named after their label. The label's last "/" is always the prefix's, so names stay distinct.
     prefixes = [f"{label.name}/" if len(labels) > 1 else "" for label in labels]
     grammar = mixture([label.grammar for label in labels], [len(label.held_out) for label in labels], prefixes)
@@ -107,6 +109,23 @@ def assemble(
         report | {"options": options.model_dump(mode="json")},
         axes=common_axes(curves),
     )
+
+
+def _mended(curves: list[Curve], parts: Sequence[dict[str, Any]]) -> tuple[list[Curve], list[dict[str, Any]]]:
+    """The curves, with those that their labels' training restored replaced, and the report's entries for those."""
+    members: dict[str | None, list[int]] = {}
+    for index, curve in enumerate(curves):
+        members.setdefault(curve.label, []).append(index)
+    damaged = []
+    for part in parts:
+        # A part that a job of version 0.1.0 finished before the upgrade has no such list.
+        for rank, missing, points in part.get("mended", []):
+            index = members[part["label"]["name"]][rank]
+            curve = curves[index] = replace(curves[index], points=points)
+            damaged.append(
+                {"index": index, "id": curve.id, "name": curve.name, "label": curve.label, "missing": missing}
+            )
+    return curves, damaged
 
 
 def with_backgrounds(model: ShapeModel, backgrounds: Sequence[Photograph], progress: Progress) -> ShapeModel:

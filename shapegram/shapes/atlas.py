@@ -4,6 +4,7 @@ A *position* is a point of the label's common template, from 0 to 1, and is homo
 share of one outline's own length. The k-th point of every outline lies at the k-th even position.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,7 +15,7 @@ from shapegram.geometry.resampling import arc_lengths, even_places
 from shapegram.grammar.rules import START, SYMBOL, Derivation
 from shapegram.grammar.views import View
 from shapegram.kernels.warping import map_places
-from shapegram.shapes.elastic import Reference, guess_from_pairs
+from shapegram.shapes.elastic import Reference, disorder, guess_from_pairs, pinned
 
 PLAIN_POINTS, MARKED_POINTS = 128, 384
 MATCHED_POINTS = 64
@@ -61,6 +62,33 @@ class Atlas:
         reference = self.reference(nearest)
         match = reference.match(view, map_places(reference.places, self.places[nearest], guess, self.closed), SLACK)
         return map_places(self.places[nearest], reference.places, match.places, self.closed)
+
+    def views_that_obey(self, views: list[View], marks: Mapping[str, float]) -> list[View]:
+        """Those in which a curve's own landmarks, given as places on its outline, lie most as the label's do."""
+        at, places = self._shared(marks)
+        if len(at) < (3 if self.closed else 1):
+            return views
+        faults: list[float] = [disorder(at, view.on_outline(places), self.closed) for view in views]
+        if len(at) == 1:
+            faults = [abs(view.on_outline(places) - at).item() for view in views]
+        return [view for view, fault in zip(views, faults, strict=True) if fault == min(faults)]
+
+    def correspond_through(self, view: View, marks: Mapping[str, float]) -> np.ndarray | None:
+        """As `correspond`, through a curve's own landmarks. None if the label has none of them."""
+        at, places = self._shared(marks)
+        if not len(at):
+            return None
+        marked = view.on_outline(places)
+        matched = self.correspond(view, guess_from_pairs(self.positions, at, marked, self.closed))
+        return pinned(self.positions, matched, at, marked, self.closed)
+
+    def _shared(self, marks: Mapping[str, float]) -> tuple[np.ndarray, np.ndarray]:
+        names = [name for name in marks if name in self.landmarks]
+        return np.array([self._usual_positions[name] for name in names]), np.array([marks[name] for name in names])
+
+    @cached_property
+    def _usual_positions(self) -> dict[str, float]:
+        return {name: at[0] for name, at in self.landmark_positions().items()}
 
     def carry_landmarks(self, view: View, guess: np.ndarray) -> dict[str, float]:
         """Each landmark's place on the view. The most similar marked examples vote, weighted by their fit near it."""

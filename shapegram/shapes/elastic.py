@@ -69,3 +69,15 @@ def guess_from_pairs(at: np.ndarray, sources: np.ndarray, targets: np.ndarray, c
     sources, targets = sources[order], targets[order]
     make_rising(sources, targets, closed)
     return map_places(at, sources, targets, closed)
+
+
+def pinned(positions: np.ndarray, places: np.ndarray, at: np.ndarray, marked: np.ndarray, closed: bool) -> np.ndarray:
+    """A curve's `places` at the `positions`, stretched so that the positions `at` lie on the places `marked`."""
+    reached = map_places(marked, places, positions, closed)
+    return map_places(guess_from_pairs(positions, at, reached, closed), positions, places, closed)
+
+
+def disorder(sources: np.ndarray, targets: np.ndarray, closed: bool) -> int:
+    """How many landmarks are out of order on the target, when they are taken in the source's order."""
+    ordered = targets[np.argsort(sources)]
+    return int((np.diff(ordered, append=ordered[: int(closed)]) < 0).sum())

@@ -12,12 +12,17 @@ from shapegram.documents import STRICT, Name, Share, packed, unpacked
 from shapegram.errors import InputError
 from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.outline import Outline, canonical, sample_places
+from shapegram.geometry.procrustes import preshapes, procrustes_distances
 from shapegram.geometry.resampling import even_places
+from shapegram.geometry.triangles import shape_of
 from shapegram.grammar.derivations import derive
+from shapegram.grammar.midpoints import exceedance
 from shapegram.grammar.parser import LONGEST_COMPLETE, NoParse, Parser
-from shapegram.grammar.rules import Grammar
-from shapegram.grammar.views import View, best_score, views_of
-from shapegram.shapes.atlas import MARKED_POINTS, PLAIN_POINTS, Anchors, Atlas
+from shapegram.grammar.rules import NONE, RULE, START, SYMBOL, Grammar
+from shapegram.grammar.views import View, best_parses, best_score, views_of
+from shapegram.kernels.rings import resample
+from shapegram.shapes.atlas import MARKED_POINTS, MATCHED_POINTS, PLAIN_POINTS, Anchors, Atlas
+from shapegram.shapes.margins import PER_LEVEL, STATISTICS, MarginModel
 from shapegram.shapes.part_grammar import MAX_SYMBOLS, PartGrammar, PartSymbol, learn_part_grammar
 from shapegram.shapes.point_distribution import PointDistribution
 from shapegram.shapes.registration import Specimen, build_atlas
@@ -25,6 +30,8 @@ from shapegram.shapes.registration import Specimen, build_atlas
 STAND_IN_SAMPLES = 24
 ANCHORING_EXAMPLES = 16
 MAX_STORED_EXAMPLES = 1000
+PLAINLY_WHOLE = 0.7  # The quantile of the examples' distances to their nearest others.
+FINE_EXAMPLES, FINE_POINTS = 8, 512
 
 
 @with_config(STRICT)
@@ -33,6 +40,8 @@ class LabelDocument(TypedDict):
     examples: NotRequired[dict[str, Any]]
     landmarks: NotRequired[dict[str, list[Share | None]]]
     parts: NotRequired[Annotated[list[PartSymbol], Field(max_length=MAX_SYMBOLS)]]
+    margins: NotRequired[dict[str, Any]]
+    fine_examples: NotRequired[dict[str, Any]]
     held_out: NotRequired[list[Annotated[float, Field(ge=-1e12, le=1e12)]]]
 
 
@@ -43,6 +52,9 @@ class LabelModel:
     # Each training curve's `score` under a grammar that was learned without it.
     held_out: np.ndarray = field(default_factory=lambda: np.empty(0))
     stored_parts: PartGrammar | None = None
+    margins: MarginModel | None = None
+    # A few of the atlas's outlines at FINE_POINTS positions, which give samples their margins.
+    fine_examples: np.ndarray | None = None
 
     @property
     def name(self) -> str | None:
@@ -72,6 +84,24 @@ class LabelModel:
     @cached_property
     def distribution(self) -> PointDistribution:
         return PointDistribution(self.examples)
+
+    def distribution_without(self, outline: Outline) -> PointDistribution:
+        """Without the example that is most like the outline, in either hand."""
+        own = preshapes(np.array([view.z for view in views_of(outline, even_places(MATCHED_POINTS, True))]))
+        nearest = procrustes_distances(own, self._rigid_examples[0], True).min(axis=0).argmin()
+        return PointDistribution(np.delete(self.examples, nearest, axis=0))
+
+    def is_plainly_whole(self, outline: Outline) -> bool:
+        """Whether it is as near to some example as most examples are to another, so that no damage need be sought."""
+        shapes, usual = self._rigid_examples
+        own = preshapes(outline.resampled(MATCHED_POINTS))[None]
+        return not outline.closed or procrustes_distances(own, shapes, True).min() < usual
+
+    @cached_property
+    def _rigid_examples(self) -> tuple[np.ndarray, float]:
+        shapes = preshapes(np.array([resample(z, MATCHED_POINTS, self.grammar.closed) for z in self.examples]))
+        apart = procrustes_distances(shapes, shapes, True) + np.eye(len(shapes))
+        return shapes, float(np.quantile(apart.min(axis=1), PLAINLY_WHOLE)) if len(shapes) > 3 else 1e-9
 
     @property
     def has_both_hands(self) -> bool:
@@ -103,6 +133,15 @@ class LabelModel:
     def views(self, outline: Outline) -> list[View]:
         return views_of(outline, sample_places(outline, self.grammar.resolution, self.grammar.sampling))
 
+    def structure_score(self, outline: Outline) -> float:
+        """The log probability of the best parse's parts, leaving out its lines, which any straight side fits well."""
+        grammar, (_, view, (_, nodes), _) = self.grammar, best_parses(self.parser, [self.views(outline)])[0]
+        parts = nodes[~grammar.lengthens[nodes[:, SYMBOL]]]
+        cut, whole = parts[parts[:, RULE] != NONE], parts[parts[:, RULE] == NONE]
+        rules, shapes = grammar.rules.take(cut[:, RULE]), shape_of(*view.z[cut[:, START:].T % len(view.z)])
+        fits = exceedance(shapes, grammar.modes[cut[:, RULE]], rules.concentration, grammar.tail)
+        return float(np.log(np.concatenate([fits + 1e-12, rules.probability, grammar.lexical[whole[:, SYMBOL]]])).sum())
+
     def score(self, outline: Outline) -> tuple[float, bool]:
         """The log probability of the outline with its best parse, and whether that is of its mirror image."""
         score, view = best_score(self.parser, self.views(outline))
@@ -116,13 +155,17 @@ class LabelModel:
             document["parts"] = self.parts.symbols
             marks = atlas.landmarks.items()
             document["landmarks"] = {name: [at if at >= 0 else None for at in row.tolist()] for name, row in marks}
+        if self.margins and self.margins.levels:
+            document["margins"] = packed(self.margins.rows)
+        if self.fine_examples is not None:
+            document["fine_examples"] = packed(self.fine_examples, np.complex64)
         return document
 
     @classmethod
     def from_document(cls, document: LabelDocument, grammar: Grammar) -> "LabelModel":
         atlas = _read_atlas(document, grammar.closed) if "examples" in document else None
         parts = PartGrammar(document["parts"]) if "parts" in document and atlas else None
-        return cls(grammar, atlas, np.array(document.get("held_out", []), float), parts)
+        return cls(grammar, atlas, np.array(document.get("held_out", []), float), parts, *_read_fine_levels(document))
 
 
 def _read_atlas(document: LabelDocument, closed: bool) -> Atlas:
@@ -136,3 +179,17 @@ def _read_atlas(document: LabelDocument, closed: bool) -> Atlas:
         if len(positions) != count or np.isnan(positions).all():
             raise InputError(f"{where}.landmarks[{name!r}] needs an entry for each example, and one that is not null")
     return Atlas(outlines, landmarks, closed)
+
+
+def _read_fine_levels(document: LabelDocument) -> tuple[MarginModel | None, np.ndarray | None]:
+    where, margins, examples = f"grammar.labels[{document['name']!r}]", None, None
+    if "margins" in document:
+        rows = unpacked(document["margins"], f"{where}.margins", (None, None))
+        if not len(rows) or rows.shape[1] not in range(PER_LEVEL, STATISTICS + 1, PER_LEVEL) or abs(rows).max() > 1e3:
+            raise InputError(f"{where}.margins are not the statistics of margins; export the grammar again")
+        margins = MarginModel(rows)
+    if "fine_examples" in document:
+        examples = unpacked(document["fine_examples"], f"{where}.fine_examples", (None, FINE_POINTS), np.complex64)
+        if not len(examples) or not 1e-3 < examples.std(axis=1).min() <= abs(examples).max() < 1e3:
+            raise InputError(f"{where}.fine_examples must be outlines of about unit size; export the grammar again")
+    return margins, examples

@@ -1,13 +1,11 @@
 """A label's point distribution model (Cootes and Taylor), and its fit to the part of a curve that is not broken."""
 
-from scipy.ndimage import uniform_filter1d
-
 import math
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, uniform_filter1d
 
 from shapegram.arrays import even_indices
 from shapegram.geometry.outline import Outline
@@ -17,6 +15,7 @@ from shapegram.geometry.resampling import even_places
 from shapegram.grammar.views import View, views_of
 from shapegram.kernels.partial_fits import POSE, Placing, Seen, Variation, distinct_poses, fit
 from shapegram.kernels.rings import resample
+from shapegram.shapes.margins import fine_offsets
 
 SEEN_POINTS = 96
 COMPONENTS, SCREENING_MODES = 12, 3
@@ -35,10 +34,9 @@ SCREENING, REFINING = np.array([3.0, 3.0]), np.array([3, 2.6, 2.2, 1.8, 1.5, 1.2
 SWITCH, CORNER = 7.0, 6.0
 CONVEX_CORNER, CONVEX_BEND, ANY_BEND = 6.0, 2.0, 1.0  # For each radian.
 LOSS = 15.0  # For each factor of e by which the whole is larger than what is seen.
-UNBROKEN, USUAL_GROWTH = 10.0, 0.15  # The cost of finding no loss where other evidence says that there is one.
-TEXTURE = 2.0
-OCCAM = 0.7
-SUSPECTED = 0.5  # The share of a switch's cost that other evidence of damage can take off.
+TEXTURE = 2.0  # For a point whose roughness is unlike the rest of the curve's.
+OCCAM = 0.8  # The weight of the volume of the parameters that fit, in Laplace's approximation.
+SUSPECTED = 0.3  # The share of a break's costs that other evidence of damage can take off.
 
 
 class PartialFit(NamedTuple):
@@ -97,7 +95,7 @@ class PointDistribution:
         score = fit(seen, self.variation, pose, blurs, placing)
         if seen.closed:
             growth = math.log(max(signed_area(placing.outline) / (abs(signed_area(seen.z)) + 1e-9), 1))
-            score -= LOSS * growth + seen.suspicion * UNBROKEN * max(1 - growth / USUAL_GROWTH, 0)
+            score -= LOSS * growth
         else:
             score -= LOSS / 3 * math.log(abs(pose[0]) + 1e-9)
         if blurs is REFINING:
@@ -137,17 +135,11 @@ def _seen(view: View, suspicion: float) -> Seen:
     switches = (SWITCH - CORNER * corners.clip(0, 1)) * (1 - SUSPECTED * suspicion)
     normals = -1j * np.exp(1j * np.angle(tangents(z, closed)))
     # A fragment's own points are nearly all margin.
-    return Seen(z, normals, switches, costs + 3 * (not closed), closed, suspicion)
+    return Seen(z, normals, switches, costs + 3 * (not closed), closed)
 
 
 def _roughness(view: View) -> np.ndarray:
     """The log of how rough the curve is around each seen point, over its median. A break seldom matches the margin."""
-    offsets = abs(fine_offsets(view.at(even_places(8 * SEEN_POINTS, True)), 2))
+    offsets = abs(fine_offsets(view.at(even_places(8 * SEEN_POINTS, True)), (2,))[0])
     local = np.log(uniform_filter1d(offsets, 24, mode="wrap")[::8] + 0.003)
     return local - np.median(local)
-
-
-def fine_offsets(z, d):
-    p, r = np.roll(z, d), np.roll(z, -d)
-    h = ((z - (p + r) / 2) * (r - p).conj()).imag / (abs(r - p) + 1e-12) / (2 * d * abs(np.diff(z)).mean())
-    return h - (np.roll(h, d) + np.roll(h, -d)) / 2

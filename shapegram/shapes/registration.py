@@ -13,7 +13,7 @@ from shapegram.grammar.rules import RAREST_MIRROR
 from shapegram.grammar.views import View, views_of
 from shapegram.kernels.warping import map_places
 from shapegram.shapes.atlas import MARKED_POINTS, MATCHED_POINTS, PLAIN_POINTS, Atlas
-from shapegram.shapes.elastic import Reference, guess_from_pairs
+from shapegram.shapes.elastic import Reference, disorder, guess_from_pairs, pinned
 
 MAX_EXAMPLES = 48
 TRIES = 3
@@ -65,6 +65,8 @@ def build_atlas(specimens: Sequence[Specimen], mirror_margin: float | None) -> t
     examples = list(placed.values())
     if len(examples) >= FEWEST_FOR_MEAN and not marked.any():
         examples = _set_right(examples, [views[i] for i in placed], positions)
+    if marked.any():
+        examples = _pinned_to_landmarks(specimens, examples, positions)
     outlines = np.array([example.view.at(example.places) for example in examples])
     landmarks = _landmark_positions(specimens, examples, positions)
     return Atlas(outlines.astype(np.complex64).astype(complex), landmarks, closed), examples
@@ -99,9 +101,21 @@ def _place(
         for guess in guesses:
             match = reference.match(view, guess, slack)
             cost = round(match.cost * (mirror_margin if view.mirrored else 1), 5)
-            candidates.append((_disorder(sources, targets, closed), cost, view, match.places))
+            candidates.append((disorder(sources, targets, closed), cost, view, match.places))
     _, _, view, places = min(candidates, key=lambda candidate: candidate[:2])
     return view, map_places(parent.places, reference.places, places, closed)
+
+
+def _pinned_to_landmarks(specimens: Sequence[Specimen], examples: list[Placed], positions: np.ndarray) -> list[Placed]:
+    """Each example stretched so that its landmarks are at the positions that they have on the first to show them."""
+    usual = {name: at[~np.isnan(at)][0] for name, at in _landmark_positions(specimens, examples, positions).items()}
+    settled = []
+    for specimen, view, places in examples:
+        if marks := specimens[specimen].landmarks:
+            at, marked = np.array([usual[name] for name in marks]), view.on_outline(np.array(list(marks.values())))
+            places = pinned(positions, places, at, marked, view.outline.closed)
+        settled.append(Placed(specimen, view, places))
+    return settled
 
 
 def _set_right(examples: list[Placed], views: list[list[View]], positions: np.ndarray) -> list[Placed]:
@@ -124,12 +138,6 @@ def _set_right(examples: list[Placed], views: list[list[View]], positions: np.nd
         if not changed:
             break
     return examples
-
-
-def _disorder(sources: np.ndarray, targets: np.ndarray, closed: bool) -> int:
-    """How many landmarks are out of order on the target, when they are taken in the source's order."""
-    ordered = targets[np.argsort(sources)]
-    return int((np.diff(ordered, append=ordered[: int(closed)]) < 0).sum())
 
 
 def _landmark_positions(

@@ -1,8 +1,6 @@
 """Breaking whole outlines, to learn what damage looks like, and restoring broken ones."""
 
-from typing import Any
-
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -81,7 +79,7 @@ def _gaps(found: PartialFit, z: np.ndarray, order: np.ndarray, uncertainty: np.n
             places = sharpened(outline, places, 1 / SEEN_POINTS, convex=True)
         start, end = (len(z) - 1, 0) if between_ends else order[outline.nearest_vertex(places) % len(z)].tolist()
         if between_ends:
-            last, first, steps = -1, 0, max((nearest[0] - nearest[-1]) % len(fitted), 2)
+            last, first, steps = -1, 0, _steps_between_ends(nearest, len(fitted))
         lost = _run(nearest[last], nearest[last] + steps, len(fitted))
         stretch, replaced = _joined(fitted[lost], z[start], z[end]), _run(start, end, len(z))
         gain = signed_area(np.concatenate([stretch, z[replaced][::-1]]))
@@ -89,6 +87,13 @@ def _gaps(found: PartialFit, z: np.ndarray, order: np.ndarray, uncertainty: np.n
             vertices = replaced[np.rint(np.linspace(0, len(replaced) - 1, len(stretch))).astype(int)]
             gaps.append(_Gap(start, end, stretch[1:-1], vertices[1:-1], uncertainty[lost][1:-1]))
     return _apart(gaps, len(z))
+
+
+def _steps_between_ends(nearest: np.ndarray, count: int) -> int:
+    """The fitted points from a fragment's end round to its start. One that goes all the way round lacks none."""
+    covered = ((np.diff(nearest) + count // 2) % count - count // 2).sum()
+    steps = (nearest[0] - nearest[-1]) % count
+    return int(max(steps, 2)) if covered + steps < 1.5 * count else 2
 
 
 def _apart(gaps: list[_Gap], count: int) -> list[_Gap]:

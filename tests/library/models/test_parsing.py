@@ -57,7 +57,7 @@ def test_moving_a_curve_moves_the_answer_with_it(make):
 
 def test_landmarks_and_points_land_on_the_same_places(leaves, unseen):
     tips = {}
-    for curve, found in zip(unseen, leaves.parse(unseen, points=50), strict=True):
+    for curve, found in zip(unseen, leaves.parse([curve.points for curve in unseen], points=50), strict=True):
         for name, place in curve.landmarks.items():
             assert np.hypot(*np.subtract(found["landmarks"][name], place)) < 0.05 * np.ptp(curve.points)
         assert len(found["points"]) == 50
@@ -102,7 +102,7 @@ def test_a_hand_built_grammar_parses_its_samples():
 
 
 def test_a_wrong_kind_of_curve_or_label_is_named(leaves, unseen):
-    with pytest.raises(InputError, match="'fin' is open"):
-        leaves.parse([wave(np.random.default_rng(0), name="fin")])
+    with pytest.raises(InputError, match="'linden-1' is closed"):
+        train([wave(np.random.default_rng(0))], rounds=0).parse(unseen)
     with pytest.raises(InputError, match="no label 'fern'"):
         leaves.parse(unseen, label="fern")
