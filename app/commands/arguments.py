@@ -108,8 +108,8 @@ def parse(
     url: Url = LOCAL,
     key: Key = None,
 ) -> None:
-    """Find outlines' parts, corresponding points and landmarks. Writes .csv, .tps, .svg or .json."""
-    with connected(url, key, as_json, output, CURVE_FORMATS) as actions:
+    """Find outlines' parts, corresponding points and landmarks. Writes .csv, .parts.csv, .tps, .svg or .json."""
+    with connected(url, key, as_json, output, FORMATS["parse"]) as actions:
         actions.parse(grammar, _specimens(paths, reading, dataset, where), options_in(options))
 
 

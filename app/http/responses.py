@@ -28,6 +28,7 @@ MEDIA_TYPES = {
     "json": "application/json",
     "coco": "application/json",
     "csv": "text/csv",
+    "parts": "text/csv",
     "tps": "text/plain",
     "tpsdig": "text/plain",
     "svg": "image/svg+xml",

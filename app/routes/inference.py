@@ -35,7 +35,7 @@ class ClassifyQuery(BaseModel):
 
 
 class ParseQuery(ParseOptions):
-    format: Literal["json", "svg", "csv", "tps"] = "json"
+    format: Literal["json", "svg", "csv", "tps", "parts"] = "json"
     view: ParseDrawing = Field(default="tree", description="What `format=svg` draws.")
 
 

@@ -83,7 +83,7 @@ async def get_result(
     call: Call,
     id: str,
     prefer: Prefer,
-    format: Literal["json", "csv", "tps", "svg", "png", "coco"] = "json",
+    format: Literal["json", "csv", "tps", "svg", "png", "coco", "parts"] = "json",
     view: ParseDrawing = "tree",
 ) -> Response:
     """The result alone, in any format that its request offers. Until the job succeeds, the answer is 409."""

@@ -8,7 +8,7 @@ import numpy as np
 from shapegram.classification.augmentation import as_pixels, as_polygon
 from shapegram.classification.curve_features import FEATURES
 from shapegram.classification.heads import Describer
-from shapegram.classification.probabilities import contenders, fit_vote_weights
+from shapegram.classification.probabilities import contenders, fit_vote_weights, grammar_evidence
 from shapegram.classification.ridge import fit_ridge
 from shapegram.classification.training_set import TrainingSet
 from shapegram.geometry.curve import Curve
@@ -24,9 +24,8 @@ WHOLE_ROWS = 2  # A curve as it was given, and as someone else would have digiti
 PENALTY = 0.03
 LEFT_ALONE = 0.96  # The share of the whole curves that should raise no suspicion.
 CALIBRATING = 32  # Copies of each of the two kinds.
-MOST_RIVALS = 4
-USUAL_WEIGHTS, USUAL_SPREADS = np.array([10.0, 0.3]), np.array([0.6, 1.0])
-HOPELESS = 100.0  # Nats behind the best fit.
+MOST_RIVALS, RIVALRY = 4, 4.0  # Labels are fitted if their scores leave them within so many nats of the best.
+USUAL_WEIGHTS, USUAL_SPREADS = np.array([10.0, 1.5]), np.array([0.8, 0.7])
 
 
 class DamageHead(NamedTuple):
@@ -41,12 +40,9 @@ class DamageHead(NamedTuple):
 
 
 def fit_evidence(label_count: int, fits: dict[int, PartialFit | None]) -> np.ndarray:
-    """For every label, how far its fit is behind. A label that was not fitted counts as the worst that was."""
-    scores = np.array([found.score if found else -1e9 for found in fits.values()])
-    behind = np.maximum(scores - scores.max(), -HOPELESS)
-    evidence = np.full(label_count, behind.min())
-    evidence[list(fits)] = behind
-    return evidence
+    return grammar_evidence(
+        label_count, np.array(list(fits)), [found.score if found else -np.inf for found in fits.values()]
+    )
 
 
 def learn_damage_head(
@@ -104,8 +100,7 @@ def _held_out_evidence(
     def fitted(index: int) -> PartialFit | None:
         label = labels[index]
         distribution = label.distribution_without(whole) if index == truth else label.distribution
-        return distribution.fit(broken, mirrors=label.has_both_hands, suspicion=1)
+        return distribution.fit(broken, mirrors=label.has_both_hands)
 
-    rivals = contenders(scores, MOST_RIVALS).tolist()
-    fits = {index: fitted(index) if len(rivals) > 1 else None for index in rivals}
+    fits = {index: fitted(index) for index in contenders(scores, MOST_RIVALS, np.inf).tolist()}
     return np.column_stack([scores, fit_evidence(len(labels), fits)])

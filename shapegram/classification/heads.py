@@ -5,7 +5,6 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from shapegram.classification.augmentation import as_pixels, as_polygon, bent, natural_bend
 from shapegram.classification.curve_features import FEATURES, learn_scaling
@@ -13,11 +12,13 @@ from shapegram.classification.probabilities import losses
 from shapegram.classification.ridge import RidgeFit, fit_ridge
 from shapegram.classification.training_set import TrainingSet, ranks_within
 from shapegram.geometry.outline import Outline
+from shapegram.geometry.procrustes import procrustes_distances
+from shapegram.grammar.views import view_preshapes
 from shapegram.work import Progress, portion, reporting_map
 
 PENALTIES = 0.03, 0.3, 3.0
 MANY_CURVES = 1500  # Past this many, the curves vary enough by themselves, and get few copies.
-TWINS = 0.7
+TWINS, ALIKE = 0.2, 1e-3  # Of squared Procrustes distances.
 STANDARD_ERRORS = 1.0
 LEAST_GAIN = 2.0  # In nats, over all the curves.
 
@@ -45,9 +46,9 @@ def choose_settings(
     """Whether to tell mirror images apart, and the ridge's penalty. A default is kept unless held-out loss clearly
     falls.
     """
-    handed, penalty = mirror == "no", PENALTIES[0]
+    handed, penalty = mirror == "no" or (mirror == "auto" and _has_mirror_twins(examples)), PENALTIES[0]
     if len(examples.counts) == 1 or not len(examples.testable):
-        return handed or (mirror == "auto" and _has_mirror_twins(measures)), penalty
+        return handed, penalty
 
     def trial(handed: bool, penalty: float) -> np.ndarray:
         features = learn_scaling(measures, handed).features(measures, handed)
@@ -55,7 +56,7 @@ def choose_settings(
         return losses(fit.held_out[examples.testable, 0], examples.truth[examples.testable])
 
     best = trial(handed, penalty)
-    if mirror == "auto" and _clearly_less(rival := trial(True, penalty), best):
+    if mirror == "auto" and not handed and _clearly_less(rival := trial(True, penalty), best):
         handed, best = True, rival
     for greater in PENALTIES[1:]:
         if not _clearly_less(rival := trial(handed, greater), best):
@@ -64,12 +65,16 @@ def choose_settings(
     return handed, penalty
 
 
-def _has_mirror_twins(measures: np.ndarray) -> bool:
+def _has_mirror_twins(examples: TrainingSet) -> bool:
     """Whether two curves, each a label's only one, are far more alike when one of them is mirrored."""
-    scaling = learn_scaling(measures, True)
-    own, flipped = scaling.features(measures, True), scaling.features(measures[:, ::-1], True)
-    direct, mirrored = cdist(own, own), cdist(own, flipped)
-    return bool((mirrored < TWINS * direct).any())
+    lone = np.flatnonzero(examples.counts[examples.truth] == 1)
+    views = np.array([view_preshapes(examples.outlines[index]) for index in lone.tolist()])
+    for own in views:
+        distances = procrustes_distances(own, views[:, 0], examples.outlines[0].closed)
+        direct, mirrored = distances.reshape(2, -1, len(views)).min(axis=1)
+        if (mirrored + ALIKE < TWINS * direct).any():
+            return True
+    return False
 
 
 def fit_heads(

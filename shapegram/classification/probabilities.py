@@ -19,10 +19,10 @@ class VoteWeights(NamedTuple):
     grammars: float
 
 
-def contenders(scores: np.ndarray, most: int = MAX_CONTENDERS) -> np.ndarray:
+def contenders(scores: np.ndarray, most: int = MAX_CONTENDERS, doubt: float = DOUBT) -> np.ndarray:
     """The labels that the features leave in doubt, best first. Only these are parsed."""
     best = np.argsort(-scores, kind="stable")[:most]
-    return best[scores[best] > scores[best[0]] - DOUBT]
+    return best[scores[best] > scores[best[0]] - doubt]
 
 
 def grammar_evidence(label_count: int, labels: np.ndarray, log_likelihoods: Sequence[float]) -> np.ndarray:

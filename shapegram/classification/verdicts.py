@@ -1,28 +1,23 @@
 """Naming the label of a whole or broken curve, and saying how sure that is and how typical the curve."""
 
-import functools
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import log_softmax, logsumexp, softmax
 
 from shapegram.classification.classifier import Classifier
 from shapegram.classification.curve_features import ring_of
-from shapegram.classification.damage import MOST_RIVALS, USUAL_WEIGHTS, fit_evidence
+from shapegram.classification.damage import MOST_RIVALS, RIVALRY, USUAL_WEIGHTS, DamageHead, fit_evidence
 from shapegram.classification.probabilities import contenders, grammar_evidence
+from shapegram.classification.sample_typicality import typicality_among_samples
 from shapegram.classification.typicality import UNUSUAL, likelihood_typicality
 from shapegram.errors import InputError
-from shapegram.geometry.curve import Curve
-from shapegram.geometry.outline import Outline, canonical, chord_closed
-from shapegram.grammar.derivations import derive
-from shapegram.grammar.parser import NoParse
+from shapegram.geometry.outline import Outline, chord_closed
 from shapegram.results import Classification
 from shapegram.shapes.label_model import LabelModel
 from shapegram.shapes.margins import margin_scores
 from shapegram.shapes.restoration import Restoration, restored
-
-USUAL_SAMPLES = 60
 
 
 class Judge(NamedTuple):
@@ -45,10 +40,21 @@ class Verdict:
         self._parsed: dict[int, tuple[float, bool]] = {}
         self._only = None if label is None else [label]
         is_fragment = self._labels[0].grammar.closed and not outline.closed
-        self._read(chord_closed(outline) if is_fragment else outline)
+        self._whole = chord_closed(outline) if is_fragment else outline
         self.restoration: Restoration | None = None
-        logits = self._as_broken(is_fragment)
-        self.logits = self._as_whole() if logits is None else logits
+        head = None
+        if classifier := self._classifier:
+            self._measures = classifier.codebook.measure(ring_of(self._whole.z, self._whole.closed))
+            features = classifier.scaling.features(self._measures, classifier.handed)
+            self._scores, head = classifier.heads.scores(features), classifier.damage
+        scores, suspicion = head.read(features) if head else (np.zeros(len(self._labels)), 0.0)
+        if is_fragment or suspicion:
+            self.logits = self._as_broken(head, scores, suspicion, is_fragment)
+            if not self.restoration and suspicion < 1:
+                either = log_softmax([self.logits, self._as_whole()], axis=1)
+                self.logits = logsumexp(either, axis=0, b=[[suspicion], [1 - suspicion]])
+        else:
+            self.logits = self._as_whole()
         self.best = int(self.logits.argmax()) if label is None else label
 
     def classification(self, name: str | None) -> Classification:
@@ -66,14 +72,6 @@ class Verdict:
             "missing": round(self.restoration.missing, 4) if self.restoration else 0.0,
         }
 
-    def _read(self, outline: Outline) -> None:
-        """Make it the outline that is parsed and measured."""
-        self._whole, self._parsed = outline, {}
-        if classifier := self._classifier:
-            self._measures = classifier.codebook.measure(ring_of(outline.z, outline.closed))
-            self._features = classifier.scaling.features(self._measures, classifier.handed)
-            self._scores = classifier.heads.scores(self._features)
-
     def _as_whole(self) -> np.ndarray:
         count = len(self._labels)
         if self._only or (count == 1 and self._classifier):
@@ -89,29 +87,27 @@ class Verdict:
             return logits
         return logits + weights.grammars * grammar_evidence(count, rivals, self._likelihoods(rivals.tolist()))
 
-    def _as_broken(self, is_fragment: bool) -> np.ndarray | None:
-        """The logits, with `restoration` set, or None if the outline is whole."""
-        count, head = len(self._labels), self._classifier.damage if self._classifier else None
-        scores, suspicion = head.read(self._features) if head else (np.zeros(count), 0.0)
-        if not (is_fragment or suspicion):
-            return None
-        rivals = self._only or (contenders(scores, MOST_RIVALS).tolist() if head else range(count))
+    def _as_broken(
+        self, head: DamageHead | None, scores: np.ndarray, suspicion: float, is_fragment: bool
+    ) -> np.ndarray:
+        """The logits if it is broken. Sets `restoration` if the best label can restore it."""
+        count, votes = len(self._labels), head.votes[int(is_fragment)] if head else USUAL_WEIGHTS
+        rivals = self._only or (contenders(votes[0] * scores, MOST_RIVALS, RIVALRY).tolist() if head else range(count))
         labels = {index: self._labels[index] for index in rivals}
         fits = {
-            index: label.distribution.fit(self._outline, mirrors=label.has_both_hands, suspicion=suspicion)
+            index: label.distribution.fit(self._outline, mirrors=label.has_both_hands)
             for index, label in labels.items()
         }
-        votes = head.votes[int(is_fragment)] if head else USUAL_WEIGHTS
         logits = votes[0] * scores.astype(float) + votes[1] * fit_evidence(count, fits)
         best = max(fits, key=logits.__getitem__)
         if found := fits[best]:
-            self.restoration = restored(found, labels[best].distribution)
+            self.restoration = restored(found, labels[best].distribution, suspicion)
         if is_fragment and not self.restoration:
             raise InputError(
                 "an open curve is taken for a fragment of an outline, and this one fits nowhere on the grammar's; "
                 "set `closed` to true if it is a whole one"
             )
-        return logits if self.restoration else None
+        return logits
 
     def _likelihoods(self, among: Sequence[int]) -> list[float]:
         fine = margin_scores([self._labels[label].margins for label in among], self._whole) if len(among) > 1 else 0
@@ -119,38 +115,15 @@ class Verdict:
 
     def _parse(self, label: int) -> tuple[float, bool]:
         if label not in self._parsed:
-            self._parsed[label] = _score(self._labels[label], self._whole)
+            self._parsed[label] = self._labels[label].score_if_any(self._whole)
         return self._parsed[label]
 
     def _typicality(self, index: int) -> tuple[float, bool]:
-        """Of the outline once it is restored, and whether its best parse is of its mirror image."""
-        if self.restoration:
-            self._read(canonical(Curve(self.restoration.z)))
+        """Of the outline as it is, broken or not, and whether its best parse is of its mirror image."""
         label, (log_likelihood, mirrored) = self._labels[index], self._parse(index)
         if self._classifier:
             usual = self._classifier.typicality_model
             return usual.typicality(index, self._measures, log_likelihood, self._scores.max()), mirrored
         if len(label.held_out):
             return likelihood_typicality(log_likelihood, label.held_out), mirrored
-        # Straight lines are so likely that a square would pass for any grammar that is made of them.
-        likelihoods, structures = _scores_of_samples(label)
-        structure = label.structure_score(self._whole) if log_likelihood > -np.inf else -np.inf
-        typicalities = likelihood_typicality(log_likelihood, likelihoods), likelihood_typicality(structure, structures)
-        return min(typicalities), mirrored
-
-
-def _score(label: LabelModel, outline: Outline) -> tuple[float, bool]:
-    try:
-        return label.score(outline)
-    except NoParse:
-        return -np.inf, False
-
-
-@functools.lru_cache(maxsize=256)
-def _scores_of_samples(label: LabelModel) -> np.ndarray:
-    """The scores and the structure scores of a hand-built label's own samples."""
-    rng, closed = np.random.default_rng(0), label.grammar.closed
-    drawn = [derive(label.grammar, rng)[0] for _ in range(USUAL_SAMPLES)]
-    outlines = [canonical(Curve(z, closed)) for z in drawn if len(z) > 1 + closed]
-    scored = [(_score(label, outline)[0], outline) for outline in outlines]
-    return np.reshape([(score, label.structure_score(each)) for score, each in scored if score > -np.inf], (-1, 2)).T
+        return typicality_among_samples(label, self._whole, log_likelihood), mirrored

@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from shapegram.geometry.outline import Outline, mirrored
+from shapegram.geometry.procrustes import preshapes
+from shapegram.geometry.resampling import even_places
 from shapegram.grammar.parser import Parser
 from shapegram.grammar.rules import Derivation
 
@@ -43,6 +45,12 @@ def views_of(outline: Outline, places: np.ndarray, *, mirrors: bool = True) -> l
         return views
     views.append(View(outline, z[::-1], 1 - places[::-1], False, True))
     return views + [view._replace(z=mirrored(view.z, False), mirrored=True) for view in views if mirrors]
+
+
+def view_preshapes(outline: Outline, count: int = 64, *, mirrors: bool = True) -> np.ndarray:
+    """Each view at `count` even places, for Procrustes distances. The mirrored ones are the second half."""
+    views = views_of(outline, even_places(count, outline.closed), mirrors=mirrors)
+    return preshapes(np.array([view.z for view in views]))
 
 
 class BestParse(NamedTuple):

@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 Item = TypeVar("Item")
 
 CURVE_FORMATS = "csv", "tps", "svg", "json"
-FORMATS = {"classify": ("csv", "json"), "parse": CURVE_FORMATS, "detect": ("coco", "json", "svg", "png")}
+FORMATS = {
+    "classify": ("csv", "json"),
+    "parse": (*CURVE_FORMATS, "parts"),
+    "detect": ("coco", "json", "svg", "png"),
+}
 SHOWN_CURVES, SHOWN_ANSWERS = 60, 6  # In a notebook.
 
 
@@ -182,7 +186,9 @@ class Answers(Listing[Answer]):
         return cls.of(verb, results, lambda: subjects, subjects.notes)
 
     def save(self, path: PathLike) -> None:
-        """Write .json, or else: classifications as .csv, parses as .csv, .tps or .svg, detections as .coco.json.
+        """Write .json, or else classifications as .csv, detections as .coco.json, and parses as .csv, .tps or .svg.
+
+        A name that ends in .parts.csv gets the measures and counts of the parses' parts, with a row for each specimen.
 
         >>> model.parse("leaves/").save("points.tps")
         """

@@ -7,6 +7,7 @@ from shapegram.documents import dumps
 from shapegram.drawing.overlays import overlay_png, overlay_svg
 from shapegram.drawing.parses import correspondence_sheet, parse_sheet
 from shapegram.errors import LimitError
+from shapegram.io.part_tables import stream_parts
 from shapegram.io.paths import Content
 from shapegram.io.writing import as_coco, stream_classifications, stream_parses
 
@@ -34,6 +35,8 @@ def export(
             return dumps(as_coco(results))
         case "detect", _:
             return (overlay_svg if format == "svg" else overlay_png)(inputs()[0], next(iter(results)))
+        case _, "parts":
+            return stream_parts(results)
         case _, "csv" | "tps":
             return stream_parses(results, "csv" if format == "csv" else "tps")
     if (count := sum(1 for _ in results)) > MAX_DRAWN:

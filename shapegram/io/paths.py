@@ -12,7 +12,7 @@ PathLike = str | os.PathLike[str]
 # What a file is to hold: whole, or a piece at a time.
 Content = str | bytes | Iterator[str] | Iterator[bytes]
 # The formats that share their extension with another.
-ENDINGS = {"coco": ".coco.json", "tpsdig": ".dig.tps"}
+ENDINGS = {"coco": ".coco.json", "tpsdig": ".dig.tps", "parts": ".parts.csv"}
 
 
 def paths_in(given: Any) -> list[Path] | None:
@@ -69,7 +69,8 @@ def bytes_of(content: Content) -> Iterator[bytes]:
 def format_of(path: PathLike, offered: Sequence[str]) -> str:
     """The format that a file's extension asks for."""
     name = Path(path).name.lower()
-    format = next((format for format, ending in ENDINGS.items() if name.endswith(ending)), name.rpartition(".")[2])
+    longer = (format for format, ending in ENDINGS.items() if format in offered and name.endswith(ending))
+    format = next(longer, name.rpartition(".")[2])
     if format not in offered:
         endings = ", ".join(ENDINGS.get(each, f".{each}") for each in offered)
         raise InputError(f"{path}: the name must end in one of {endings}")

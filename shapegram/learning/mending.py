@@ -8,7 +8,7 @@ from shapegram.geometry.curve import Curve
 from shapegram.geometry.outline import Outline, canonical
 from shapegram.geometry.procrustes import preshapes, procrustes_distances
 from shapegram.geometry.resampling import even_places
-from shapegram.grammar.views import views_of
+from shapegram.grammar.views import view_preshapes
 from shapegram.kernels.rings import resample
 from shapegram.shapes.atlas import MATCHED_POINTS, Atlas
 from shapegram.shapes.point_distribution import PointDistribution
@@ -32,8 +32,7 @@ def broken_examples(
     shapes = preshapes(np.array([resample(z, MATCHED_POINTS, True) for z in atlas.outlines]))
 
     def distance(outline: Outline, index: int) -> float:
-        views = views_of(outline, even_places(MATCHED_POINTS, True), mirrors=mirrors)
-        own = preshapes(np.array([view.z for view in views]))
+        own = view_preshapes(outline, MATCHED_POINTS, mirrors=mirrors)
         return float(procrustes_distances(own, shapes[owners != index], True).min())
 
     distances = np.array([distance(outline, index) for index, outline in enumerate(outlines)])

@@ -14,12 +14,10 @@ from shapegram.geometry.curve import Curve, as_pairs
 from shapegram.geometry.outline import Outline, canonical, sample_places
 from shapegram.geometry.procrustes import preshapes, procrustes_distances
 from shapegram.geometry.resampling import even_places
-from shapegram.geometry.triangles import shape_of
 from shapegram.grammar.derivations import derive
-from shapegram.grammar.midpoints import exceedance
 from shapegram.grammar.parser import LONGEST_COMPLETE, NoParse, Parser
-from shapegram.grammar.rules import NONE, RULE, START, SYMBOL, Grammar
-from shapegram.grammar.views import View, best_parses, best_score, views_of
+from shapegram.grammar.rules import Grammar
+from shapegram.grammar.views import View, best_score, view_preshapes, views_of
 from shapegram.kernels.rings import resample
 from shapegram.shapes.atlas import MARKED_POINTS, MATCHED_POINTS, PLAIN_POINTS, Anchors, Atlas
 from shapegram.shapes.margins import PER_LEVEL, STATISTICS, MarginModel
@@ -87,7 +85,7 @@ class LabelModel:
 
     def distribution_without(self, outline: Outline) -> PointDistribution:
         """Without the example that is most like the outline, in either hand."""
-        own = preshapes(np.array([view.z for view in views_of(outline, even_places(MATCHED_POINTS, True))]))
+        own = view_preshapes(outline, MATCHED_POINTS)
         nearest = procrustes_distances(own, self._rigid_examples[0], True).min(axis=0).argmin()
         return PointDistribution(np.delete(self.examples, nearest, axis=0))
 
@@ -133,19 +131,17 @@ class LabelModel:
     def views(self, outline: Outline) -> list[View]:
         return views_of(outline, sample_places(outline, self.grammar.resolution, self.grammar.sampling))
 
-    def structure_score(self, outline: Outline) -> float:
-        """The log probability of the best parse's parts, leaving out its lines, which any straight side fits well."""
-        grammar, (_, view, (_, nodes), _) = self.grammar, best_parses(self.parser, [self.views(outline)])[0]
-        parts = nodes[~grammar.lengthens[nodes[:, SYMBOL]]]
-        cut, whole = parts[parts[:, RULE] != NONE], parts[parts[:, RULE] == NONE]
-        rules, shapes = grammar.rules.take(cut[:, RULE]), shape_of(*view.z[cut[:, START:].T % len(view.z)])
-        fits = exceedance(shapes, grammar.modes[cut[:, RULE]], rules.concentration, grammar.tail)
-        return float(np.log(np.concatenate([fits + 1e-12, rules.probability, grammar.lexical[whole[:, SYMBOL]]])).sum())
-
     def score(self, outline: Outline) -> tuple[float, bool]:
         """The log probability of the outline with its best parse, and whether that is of its mirror image."""
         score, view = best_score(self.parser, self.views(outline))
         return score, view.mirrored
+
+    def score_if_any(self, outline: Outline) -> tuple[float, bool]:
+        """As `score`, with a probability of 0 where there is no parse."""
+        try:
+            return self.score(outline)
+        except NoParse:
+            return -np.inf, False
 
     def to_document(self) -> LabelDocument:
         """The label's JSON, apart from its grammar, which is stored with those of the other labels."""

@@ -31,12 +31,11 @@ SIZES = {True: (0.7, 2.6), False: (0.5, 5.0)}  # Of the whole, in radii of a clo
 POSES, FINALISTS = 20, 3
 SCREENING, REFINING = np.array([3.0, 3.0]), np.array([3, 2.6, 2.2, 1.8, 1.5, 1.2, 1, 1, 1])
 # In nats. A break begins at a convex corner, and has none inside it.
-SWITCH, CORNER = 7.0, 6.0
-CONVEX_CORNER, CONVEX_BEND, ANY_BEND = 6.0, 2.0, 1.0  # For each radian.
+SWITCH, CORNER = 4.9, 4.2
+CONVEX_CORNER, CONVEX_BEND, ANY_BEND = 4.2, 1.4, 0.7  # For each radian.
 LOSS = 15.0  # For each factor of e by which the whole is larger than what is seen.
 TEXTURE = 2.0  # For a point whose roughness is unlike the rest of the curve's.
 OCCAM = 0.8  # The weight of the volume of the parameters that fit, in Laplace's approximation.
-SUSPECTED = 0.3  # The share of a break's costs that other evidence of damage can take off.
 
 
 class PartialFit(NamedTuple):
@@ -64,10 +63,10 @@ class PointDistribution:
         variances = (gaussian_filter1d(variances, 3, mode="wrap") + variances.mean()) / 2 + LEAST_DEVIATION**2
         self.variation = Variation(mean, np.vstack([components, smooth]).T.copy(), np.sqrt(variances))
 
-    def fit(self, outline: Outline, *, mirrors: bool, suspicion: float = 0) -> PartialFit | None:
-        """The best fit to any view. `suspicion`, from 0 to 1, is other evidence that the curve is broken."""
+    def fit(self, outline: Outline, *, mirrors: bool) -> PartialFit | None:
+        """The best fit to any view of a curve that is thought to be broken."""
         views = views_of(outline, even_places(SEEN_POINTS, outline.closed), mirrors=mirrors)
-        screened = [found for view in views for found in self._screened(view, _seen(view, suspicion))]
+        screened = [found for view in views for found in self._screened(view, _seen(view))]
         finalists = sorted(screened, key=lambda entry: -entry[0].score)[:FINALISTS]
         fits = [self._fitted(first.view, seen, first.pose, REFINING) for first, seen in finalists]
         return max(fits, key=lambda found: found.score, default=None)
@@ -118,7 +117,7 @@ def _unit_rows(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return ((z - centres) / norms).astype(np.complex64), np.hstack([centres, norms])
 
 
-def _seen(view: View, suspicion: float) -> Seen:
+def _seen(view: View) -> Seen:
     z, closed, at = np.ascontiguousarray(view.z), view.outline.closed, np.arange(SEEN_POINTS)
 
     def point(offset: int) -> np.ndarray:
@@ -130,9 +129,8 @@ def _seen(view: View, suspicion: float) -> Seen:
     corners = turn(point(-1) - point(-3), point(2) - z)
     sharp, broad = turn(z - point(-1), point(1) - z), turn(z - point(-3), point(3) - z)
     costs = CONVEX_CORNER * (sharp - 0.3).clip(0) + CONVEX_BEND * (broad - 0.2).clip(0) + ANY_BEND * abs(sharp)
-    costs *= 1 - SUSPECTED * suspicion
-    costs -= TEXTURE * closed * suspicion * (abs(_roughness(view)) - 0.5).clip(-0.3, 1)
-    switches = (SWITCH - CORNER * corners.clip(0, 1)) * (1 - SUSPECTED * suspicion)
+    costs -= TEXTURE * closed * (abs(_roughness(view)) - 0.5).clip(-0.3, 1)
+    switches = SWITCH - CORNER * corners.clip(0, 1)
     normals = -1j * np.exp(1j * np.angle(tangents(z, closed)))
     # A fragment's own points are nearly all margin.
     return Seen(z, normals, switches, costs + 3 * (not closed), closed)

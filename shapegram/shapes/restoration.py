@@ -13,7 +13,11 @@ from shapegram.shapes.protrusions import sharpened
 
 LEAST_LOSS = 0.01  # Of the area. A break that takes less is the margin's own roughness.
 LEAST_MISSING, MOST_MISSING = 0.02, 0.6
-LEAST_SEEN = 0.35  # Of a closed curve's length. With less margin, it is some other shape.
+# Any shape is a piece of a large enough one, so a fit must outweigh, in nats, the share of the curve that it calls a
+# break. Other evidence of damage counts for it.
+ALL_BROKEN, SURELY_BROKEN = 250.0, 70.0
+# Damage only takes away. A curve that also sticks out of the fit, by this much of its area, is bent or of another kind.
+MOST_OUTSIDE, OUTSIDE_PER_MISSING = 0.05, 0.15
 MOST_BREAKS = 4
 SEAM = 8  # The fitted points over which a restored stretch bends to meet the margin.
 EDGE = np.arange(160) / 160
@@ -30,9 +34,11 @@ class Restoration(NamedTuple):
     missing: float
 
 
-def restored(found: PartialFit, distribution: PointDistribution) -> Restoration | None:
-    """None if a closed curve lacks nothing, or lacks too much to be a specimen of this label."""
+def restored(found: PartialFit, distribution: PointDistribution, suspicion: float = 1) -> Restoration | None:
+    """None if a closed curve lacks nothing, or is no piece of this label's. `suspicion` runs from 0 to 1."""
     view, outline = found.view, found.view.outline
+    if outline.closed and found.score + SURELY_BROKEN * suspicion < ALL_BROKEN * found.placing.is_break.mean():
+        return None
     order = np.arange(len(outline.z))[:: -1 if view.backwards else 1]
     z = -outline.z[order].conj() if view.mirrored else outline.z[order]
     gaps = _gaps(found, z, order, distribution.uncertainty(found))
@@ -44,8 +50,7 @@ def restored(found: PartialFit, distribution: PointDistribution) -> Restoration 
         pieces += [(gap.z, gap.vertices, gap.uncertainty), (z[kept], kept, np.zeros(len(kept)))]
     whole, vertices, uncertainty = (np.concatenate(column) for column in zip(*pieces, strict=True))
     missing = float(np.clip(1 - abs(signed_area(z)) / (abs(signed_area(whole)) + 1e-12), 0, 1))
-    is_plausible = 1 - found.placing.is_break.mean() >= LEAST_SEEN and len(gaps) <= MOST_BREAKS
-    if outline.closed and not (is_plausible and LEAST_MISSING < missing <= MOST_MISSING):
+    if outline.closed and not (len(gaps) <= MOST_BREAKS and _is_damage(found, missing)):
         return None
     step, index = -1 if view.backwards != outline.backwards else 1, outline.index[order]
     breaks: list[Any] = [
@@ -54,6 +59,15 @@ def restored(found: PartialFit, distribution: PointDistribution) -> Restoration 
     whole = (-whole.conj() if view.mirrored else whole) * outline.size + outline.centre
     return Restoration(
         whole[::step], index[vertices][::step], uncertainty[::step] * outline.size, sorted(breaks), missing
+    )
+
+
+def _is_damage(found: PartialFit, missing: float) -> bool:
+    seen = _region(found.view.z)
+    outside = seen.difference(_region(found.placing.outline)).area
+    return (
+        LEAST_MISSING < missing <= MOST_MISSING
+        and outside <= (MOST_OUTSIDE + OUTSIDE_PER_MISSING * missing) * seen.area
     )
 
 

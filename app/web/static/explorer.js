@@ -4,14 +4,16 @@ import { hint, html, percent, show, svg } from "./dom.js";
 import { colour, fitting, pathOf } from "./shapes.js";
 
 const MOST_LEVELS = 9;
-// The first level with this many parts gives the colours.
+// Where nothing sticks out, the first level with this many parts gives the colours.
 const COLOURED_PARTS = 4;
 
 export function explorer(curve, parse) {
-  const fit = fitting(curve.points);
+  const fit = fitting(parse.restored ?? curve.points);
   const points = curve.points.map(fit);
   const levels = levelsOf(parse.tree);
-  const coloured = levels.find((level) => level.length >= COLOURED_PARTS) ?? levels.at(-1);
+  const names = new Set(parse.parts.filter((part) => part.protrudes).map((part) => part.name));
+  const named = levels.flat().filter((part) => names.has(part.symbol));
+  const coloured = named.length ? named : (levels.find((level) => level.length >= COLOURED_PARTS) ?? levels.at(-1));
   const lit = svg("path", { class: "lit" });
   const words = html("p", { class: "hint", "aria-live": "polite" }, "Point at a part of the tree, or use the arrow keys in it, to light it on the curve.");
   const typicality = new Map(parse.parts.map((part) => [`${part.start} ${part.end}`, part.typicality]));
@@ -55,13 +57,19 @@ export function explorer(curve, parse) {
   const drawing = svg(
     "svg",
     { class: "parsed", viewBox: "0 0 100 100", role: "img", "aria-label": "The curve, coloured by its parts" },
+    parse.restored && svg("path", { class: "restored", d: `${pathOf(parse.restored.map(fit))}Z` }),
     curve.closed && svg("path", { class: "body", d: pathOf(points) }),
     svg("path", { d: pathOf(along(levels[0][0])), stroke: "#7b8794" }),
     coloured.map((part) => svg("path", { d: pathOf(along(part)), stroke: part.colour })),
     lit,
     Object.entries(parse.landmarks).map(([name, place]) => landmark(name, fit(place))),
   );
-  const facts = `log-likelihood ${parse.log_likelihood.toFixed(1)}${parse.mirrored ? ", as a mirror image" : ""}`;
+  const facts = [
+    `log-likelihood ${parse.log_likelihood.toFixed(1)}`,
+    parse.mirrored && "as a mirror image",
+    parse.restored && `${percent(parse.missing)} missing`,
+    ...Object.entries(parse.counts).map(([kind, count]) => `${kind} × ${count}`),
+  ].filter(Boolean).join(", ");
   return [html("p", {}, parse.label && [html("strong", {}, parse.label), ", "], facts), drawing, tree, words];
 }
 

@@ -21,7 +21,7 @@ export async function open(task, grammar, view) {
     const showChosen = async (next) => {
       const curve = curves[picker.selectedIndex];
       const { results } = await next.json(path, { body: { curves: [curve] } });
-      show(view, fileNotes(notes), explorer(curve, results[0]), downloads("parses", ["csv", "tps", "json"], everyParse, "Download every curve's corresponding points"));
+      show(view, fileNotes(notes), explorer(curve, results[0]), downloads("parses", ["csv", "tps", "json"], everyParse, "Download every curve's corresponding points"), downloads("measures", ["parts"], everyParse, "Download every curve's part measures"));
     };
     show(picker, curves.map((curve, index) => new Option(curve.name ?? `Curve ${index + 1}`)));
     picker.onchange = () => attempt(view, "Parsing", showChosen);

@@ -68,10 +68,11 @@ export function save(blob, name) {
 // A button for each format. `fetchAs(task, format)` gives the file.
 export function downloads(name, formats, fetchAs, lead = "Download") {
   const button = (format) => {
+    const shown = (format === "parts" ? "csv" : format).toUpperCase();
     const click = ({ target }) =>
       attempt(target, "Preparing the file", async (task) =>
-        save(await fetchAs(task, format), `${name}.${format === "coco" ? "coco.json" : format}`));
-    return html("button", { type: "button", class: "link", "aria-label": `${lead} as ${format.toUpperCase()}`, click }, format.toUpperCase());
+        save(await fetchAs(task, format), `${name}.${{ coco: "coco.json", parts: "parts.csv" }[format] ?? format}`));
+    return html("button", { type: "button", class: "link", "aria-label": `${lead} as ${shown}`, click }, shown);
   };
   return html("div", { class: "row" }, hint(lead), formats.map(button));
 }

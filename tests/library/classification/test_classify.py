@@ -96,9 +96,9 @@ def test_degenerate_curves_are_answered_and_unusual(model, points):
     assert result["unusual"]
 
 
-def test_an_open_curve_is_refused_by_a_model_of_closed_ones(model):
-    with pytest.raises(InputError, match="is open"):
-        model.classify([replace(TEST[0], closed=False)])
+def test_an_open_curve_is_a_fragment_to_a_model_of_closed_ones(model):
+    [result] = model.classify([replace(TEST[0], points=TEST[0].points[: -len(TEST[0].points) // 4], closed=False)])
+    assert (result["label"], result["missing"] > 0) == (TEST[0].label, True)
 
 
 def test_a_stored_classifier_gives_the_same_answers(model):

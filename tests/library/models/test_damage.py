@@ -58,7 +58,8 @@ def test_the_break_is_located_and_what_lay_beyond_it_is_marked(leaves, unseen):
     assert parse["landmarks"]["tip"] == pytest.approx(leaf.landmarks["tip"], abs=15)
     lost = np.array(parse["points"])[:, 1] < curve.points[:, 1].min() - 3
     assert set(np.flatnonzero(lost)) <= set(parse["estimated"]["points"])
-    assert (np.array(parse["uncertainty"]) > 0).mean() == pytest.approx(0.25, abs=0.15)
+    heights, is_uncertain = np.array(parse["restored"])[:, 1], np.array(parse["uncertainty"]) > 0
+    assert heights[is_uncertain].max() - 3 < curve.points[:, 1].min() <= heights[~is_uncertain].min() + 1e-3
     assert any("missing" in words for words in ElementTree.fromstring(parse._repr_svg_()).itertext())
 
 
@@ -71,6 +72,20 @@ def test_a_whole_shape_of_an_unknown_kind_is_unusual_and_not_damaged(leaves):
     square = Curve([[0, 0], [1, 0], [1, 1], [0, 1]])
     results = leaves.classify([square, *curves_of({"star": 2, "cog": 2, "trefoil": 2, "peanut": 2}, 0)])
     assert [(result["unusual"], result["missing"]) for result in results] == [(True, 0)] * 9
+
+
+def test_a_broken_leaf_is_still_unusual_to_an_inspector(leaves, unseen):
+    assert all(result["unusual"] for result in leaves.classify([bitten(leaf) for leaf in unseen]))
+
+
+def test_a_limb_that_has_moved_is_not_lost():
+    def waving(angle):
+        arm = shapely.LineString([(0, 0), (260 * np.cos(angle), 260 * np.sin(angle))]).buffer(28)
+        body = shapely.union_all([arm, shapely.box(-80, -90, 80, 260), shapely.Point(0, -120).buffer(45)])
+        return Curve(body.exterior.segmentize(4).coords[:-1])
+
+    parses = train(waving(0.9)).parse([waving(angle) for angle in (0.4, 0, -0.4)])
+    assert [parse["missing"] for parse in parses] == [0, 0, 0]
 
 
 def test_an_open_curve_that_goes_all_the_way_round_lacks_nothing(leaves, unseen):

@@ -31,9 +31,8 @@ def test_the_tree_and_the_parts_tile_the_callers_points(leaves, unseen, change):
         count = len(curve.points)
         assert (found["name"], found["label"]) == (curve.name, curve.label)
         assert check_tiling(found["tree"], count) == count
-        assert (
-            check_tiling(found["tree"] | {"children": [p | {"children": []} for p in found["parts"]]}, count) == count
-        )
+        start, parts = found["parts"][0]["start"], [part | {"children": []} for part in found["parts"]]
+        assert check_tiling({"start": start, "end": start, "children": parts}, count) == count
 
 
 @pytest.mark.parametrize("make", [blob, wave])

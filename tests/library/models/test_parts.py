@@ -60,7 +60,12 @@ def test_a_part_may_be_absent_and_the_table_says_so(model):
 
 def test_the_tree_and_the_drawing_name_the_parts(model):
     (parse,) = model.parse(stalked(np.random.default_rng(3)))
-    assert {child["symbol"] for child in parse["tree"]["children"]} == {"lobe", "stalk", "margin"}
+    nodes = [parse["tree"]]
+    for node in nodes:
+        nodes += node["children"]
+    assert {(part["name"], part["start"], part["end"]) for part in named(parse).values()} == {
+        (node["symbol"], node["start"], node["end"]) for node in nodes if node["symbol"] in ("lobe", "stalk")
+    }
     assert {"lobe", "stalk", "area"} <= set(ElementTree.fromstring(parse._repr_svg_()).itertext())
 
 
@@ -89,8 +94,8 @@ def test_the_label_lifts_a_part_that_one_outline_shows_too_weakly():
     def bumped(height):
         return Curve((1 + height * np.exp(-(((TURN - 2) / 0.16) ** 2))) * (1.5 * np.cos(TURN) + 1j * np.sin(TURN)))
 
-    heights = np.linspace(0.05, 0.3, 26)
-    models = train([bumped(height) for height in (0.25, 0.3, 0.35)]), train([bumped(0)] * 3)
+    heights = np.linspace(0.1, 0.6, 26)
+    models = train([bumped(height) for height in (0.5, 0.55, 0.6)]), train([bumped(0)] * 3)
     taught, untaught = (sum(bool(named(parse)) for parse in each.parse(map(bumped, heights))) for each in models)
     assert taught > untaught > 0
 
