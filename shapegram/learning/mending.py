@@ -16,8 +16,7 @@ from shapegram.shapes.registration import Placed
 from shapegram.shapes.restoration import Restoration, restored
 
 FEWEST_EXAMPLES = 6
-# Of the squared distance to the nearest other example, over its median.
-OUTLYING, ORDINARY = 3.0, 2.0
+OUTLYING = 3.0  # The squared distance to the nearest other example, over its median.
 LEAST_MISSING = 0.05
 DISTRIBUTION_POINTS = 128
 
@@ -44,6 +43,7 @@ def broken_examples(
     for index in np.flatnonzero(outlying).tolist():
         fit = distribution.fit(outlines[index], mirrors=mirrors)
         whole = fit and restored(fit, distribution)
-        if whole and whole.missing > LEAST_MISSING and distance(canonical(Curve(whole.z)), index) < ORDINARY * usual:
+        ordinary = min(OUTLYING * usual, distances[index] / 2)
+        if whole and whole.missing > LEAST_MISSING and distance(canonical(Curve(whole.z)), index) < ordinary:
             found[index] = whole
     return found
