@@ -72,6 +72,7 @@ class Parse(SpecimenFields):
     label: str | None
     log_likelihood: float
     mirrored: bool
+    correspondence: str | None  # The labels whose `points` and `landmarks` mean the same as these.
     tree: Tree
     points: list[Point]
     landmarks: dict[str, Point]

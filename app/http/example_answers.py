@@ -26,6 +26,7 @@ _PARSE: Parse = {
     "label": "kite",
     "log_likelihood": 412.6,
     "mirrored": False,
+    "correspondence": "kite",
     "tree": _TREE,
     "points": [[0, 0], [3, 2], [4, 6], [0, 4]],
     "landmarks": {"tip": [4, 6]},

@@ -114,7 +114,9 @@ def _csv_cell(value: object) -> object:
 def _parsed_fields(parse: Parse) -> dict[str, Any]:
     """The label is the specimen's own: an analysis by the grammar's labels would find what the grammar put there."""
     fields: Fields = parse
-    predicted = {} if parse["label"] is None else {"predicted_label": parse["label"]}
+    # A stored parse that names no correspondence used its label's own.
+    used = fields.get("correspondence", parse["label"])
+    predicted = {} if parse["label"] is None else {"predicted_label": parse["label"], "correspondence": used}
     return {
         **{name: fields.get(name) for name in ("id", "name", "group", "scale", "axes", "landmarks")},
         "closed": parse["tree"]["start"] == parse["tree"]["end"],

@@ -21,8 +21,10 @@ from shapegram.kernels.warping import map_places
 from shapegram.models.part_layouts import lay_out_parts
 from shapegram.models.part_scores import Surprises, part_scores, surprises_of
 from shapegram.results import Parse, Point
+from shapegram.shapes.atlas import Atlas
 from shapegram.shapes.label_model import LabelModel
 from shapegram.shapes.restoration import Restoration
+from shapegram.shapes.shared_atlases import SharedAtlas
 from shapegram.work import Progress, reporting_map, thread_count
 
 BATCH, BATCHES_PER_THREAD = 25, 2
@@ -59,14 +61,20 @@ class Subject(NamedTuple):
     marks: dict[str, float]  # The places of its own landmarks.
     label: LabelModel
     restoration: Restoration | None
+    shared: SharedAtlas | None
 
 
 def subject_of(
-    curve: Curve, axes: FlatAxes | None, outline: Outline, label: LabelModel, restoration: Restoration | None
+    curve: Curve,
+    axes: FlatAxes | None,
+    outline: Outline,
+    label: LabelModel,
+    restoration: Restoration | None,
+    shared: SharedAtlas | None,
 ) -> Subject:
     whole = canonical(Curve(restoration.z)) if restoration else outline
     marks = whole.places_of(in_axes(curve, axes).landmarks) if curve.landmarks else {}
-    return Subject(curve, projection_of(curve, axes), whole, marks, label, restoration)
+    return Subject(curve, projection_of(curve, axes), whole, marks, label, restoration, shared)
 
 
 def parse_subjects(
@@ -135,9 +143,9 @@ def _answer(
     places = atlas.correspond_through(view, subject.marks) if subject.marks else None
     if places is None:
         places = atlas.correspond(view, label.anchors.guess(view, best.derivation))
-    carried = atlas.carry_landmarks(view, places) if atlas.landmarks.keys() - subject.marks.keys() else {}
-    marks = {name: 1 - place if view.backwards else place for name, place in carried.items()} | subject.marks
-    corresponded = view.on_outline(map_places(even_places(count, atlas.closed), atlas.positions, places, atlas.closed))
+    shared = subject.shared
+    matched = (shared.atlas, *shared.correspond(outline, subject.marks)) if shared else (atlas, view, places)
+    corresponded, marks = _homologues(*matched, subject.marks, count)
     wanted = np.concatenate([corresponded, list(marks.values())])
     points = _as_given(outline.original(wanted), subject)
     layout = lay_out_parts(label, view, places, marks, subject.marks)
@@ -150,7 +158,8 @@ def _answer(
         "name": subject.curve.name,
         "label": label.name,
         "log_likelihood": log_likelihood,
-        "mirrored": view.mirrored,
+        "mirrored": matched[1].mirrored,
+        "correspondence": shared.name if shared else label.name,
         "tree": tree,
         "points": points[:count],
         "landmarks": dict(zip(marks, points[count:], strict=True)),
@@ -165,6 +174,15 @@ def _answer(
     if subject.restoration:
         _mark_damage(parse, subject, subject.restoration, outline.nearest_index(wanted))
     return parse
+
+
+def _homologues(
+    atlas: Atlas, view: View, places: np.ndarray, given: dict[str, float], count: int
+) -> tuple[np.ndarray, dict[str, float]]:
+    """The places on the outline of `count` corresponded points, and of the landmarks."""
+    carried = atlas.carry_landmarks(view, places) if atlas.landmarks.keys() - given.keys() else {}
+    marks = {name: 1 - place if view.backwards else place for name, place in carried.items()} | given
+    return view.on_outline(map_places(even_places(count, atlas.closed), atlas.positions, places, atlas.closed)), marks
 
 
 def _mark_damage(parse: Parse, subject: Subject, restoration: Restoration, wanted: np.ndarray) -> None:

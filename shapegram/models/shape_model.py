@@ -31,6 +31,7 @@ from shapegram.models.skipping import skipping_unusable
 from shapegram.progress_bars import Watcher
 from shapegram.results import Classification
 from shapegram.shapes.label_model import LabelDocument, LabelModel
+from shapegram.shapes.shared_atlases import SharedAtlas, shared_atlases
 from shapegram.work import portion, reporting_map
 
 
@@ -89,14 +90,13 @@ class ShapeModel(Model):
             label = None if chosen.label is None and len(self.label_models) > 1 else self._label_index(chosen.label)
 
             def subject(index: int) -> Subject:
-                outline, known = outlines[index], self.label_models[label or 0]
-                if label is not None and outline.closed == self.grammar.closed and known.is_plainly_whole(outline):
-                    return subject_of(given[index], self.axes, outline, known, None)
-                verdict = self._judge.verdict(outline, label)
-                return subject_of(
-                    given[index], self.axes, outline, self.label_models[verdict.best], verdict.restoration
-                )
+                outline, own, restoration = outlines[index], self.label_models[label or 0], None
+                if label is None or outline.closed != self.grammar.closed or not own.is_plainly_whole(outline):
+                    verdict = self._judge.verdict(outline, label)
+                    own, restoration = self.label_models[verdict.best], verdict.restoration
+                return subject_of(given[index], self.axes, outline, own, restoration, shared.get(own))
 
+            shared = self._shared_atlases
             subjects = reporting_map(subject, range(len(given)), portion(report, 0, 0.6), "labels")
             plain = isinstance(trained := self.report.get("options"), dict) and trained.get("structure") == "balanced"
             results = parse_subjects(subjects, chosen, portion(report, 0.6, 1), trees_of_parts=plain)
@@ -142,6 +142,10 @@ class ShapeModel(Model):
         with np.errstate(divide="ignore"):
             log_priors = np.log(np.bincount(self.grammar.starts.label, self.grammar.starts.probability))
         return Judge(self.label_models, log_priors, self.classifier)
+
+    @cached_property
+    def _shared_atlases(self) -> dict[LabelModel, SharedAtlas]:
+        return shared_atlases(self.label_models)
 
     def _repr_html_(self) -> str | None:
         return self.typical()._repr_html_()

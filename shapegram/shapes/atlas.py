@@ -102,7 +102,7 @@ class Atlas:
         for column, example in enumerate(voters):
             reference, has = self.reference(example, MARKED_POINTS // 2), ~np.isnan(positions[:, example])
             own = self.places[example]
-            match = reference.match(view, map_places(reference.places, own, guess, self.closed), 2 * SLACK)
+            match = reference.jointed_match(view, map_places(reference.places, own, guess, self.closed), 2 * SLACK)
             marks = map_places(positions[has, example], self.positions, own, self.closed)
             votes[has, column] = map_places(marks, reference.places, match.places, self.closed)
             apart = abs(marks[:, None] - reference.places)

@@ -12,6 +12,10 @@ from shapegram.kernels.warping import FEATURES, FINENESS, LONGEST_STEP, describe
 
 RUN_UP = 1 / 8  # A closed curve is matched for this much more than a lap at each end, so that no start is fixed.
 
+RIGID = 0.05  # A match that costs more is of shapes in different poses.
+# Position and direction, which are the first four features, lose more trust than bends do.
+DISTRUST = np.where(np.arange(FEATURES) < 4, 1.5, 1).astype(np.float32)[:, None]
+
 
 class Match(NamedTuple):
     cost: float
@@ -32,12 +36,25 @@ class Reference:
         visits = np.arange(-self._margin, count + self._margin)
         self._features = _features(self.z, closed).take(visits, axis=1, mode="wrap")
 
-    def match(self, view: View, guess: np.ndarray, slack: float) -> Match:
-        """The best match within `slack` of a guess at each of the reference's places."""
+    def match(self, view: View, guess: np.ndarray, slack: float, trust: np.ndarray | None = None) -> Match:
+        """The best match within `slack` of a guess at each of the reference's places. `trust` weighs the features."""
         turn = rotation(view.at(guess), self.z)
         features, found = _features(view.at(self._fine) * turn, self.closed), np.empty((2, len(self.places)))
-        cost = warp(self._features, features, guess, max(round(slack * self._steps), LONGEST_STEP), found)
+        own, features = (self._features, features) if trust is None else (self._features * trust, features * trust)
+        cost = warp(own, features, guess, max(round(slack * self._steps), LONGEST_STEP), found)
         return Match(cost, *found)
+
+    def jointed_match(self, view: View, guess: np.ndarray, slack: float) -> Match:
+        """As `match`, for a shape whose limbs may have moved. That changes positions and directions, but not lengths.
+
+        So where the features disagree even at their best match, they count for less, and even spacing for more.
+        """
+        first = self.match(view, guess, slack)
+        if first.cost < RIGID:
+            return first
+        even = self.places + (np.median(first.places - self.places) if self.closed else 0)
+        trust = np.float32(np.sqrt(RIGID / first.cost)) ** DISTRUST
+        return self.match(view, even, slack, trust)._replace(misfit=first.misfit)
 
     def rigid_guesses(self, view: View, count: int) -> list[np.ndarray]:
         """Up to `count` correspondences that only shift the start, best first."""
