@@ -87,5 +87,5 @@ def _table(parse: Parse, parts: list[PartScore], colours: list[str], height: flo
         y, fields = 33 + LINE * row, dict(part)
         drawn.append(sheets.dot(complex(left + 4, y - 4), 4, fill=colour))
         drawn.append(svg.text(part["name"][:16] + "*" * part.get("estimated", False), x=left + 14, y=y))
-        drawn += [svg.text(f"{fields[name]:.4g}", x=x, y=y, text_anchor="end") for name, x in COLUMNS.items()]
+        drawn += [svg.text(np.format_float_positional(fields[name], 4, fractional=False, trim="-"), x=x, y=y, text_anchor="end") for name, x in COLUMNS.items()]
     return drawn
