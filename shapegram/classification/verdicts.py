@@ -50,7 +50,7 @@ class Verdict:
         scores, suspicion = head.read(features) if head else (np.zeros(len(self._labels)), 0.0)
         if is_fragment or suspicion:
             self.logits = self._as_broken(head, scores, suspicion, is_fragment)
-            if not self.restoration and suspicion < 1:
+            if not self.restoration and suspicion < 1 and len(self._only or self._labels) > 1:
                 either = log_softmax([self.logits, self._as_whole()], axis=1)
                 self.logits = logsumexp(either, axis=0, b=[[suspicion], [1 - suspicion]])
         else:

@@ -1,6 +1,7 @@
 """A specimen as a figure: its parts coloured and named, what it has lost, and a table of the measures."""
 
 from itertools import cycle, groupby
+from typing import Any
 
 import numpy as np
 
@@ -84,8 +85,13 @@ def _table(parse: Parse, parts: list[PartScore], colours: list[str], height: flo
     for name, x in COLUMNS.items() if parts else ():
         drawn.append(svg.text(name, x=x, y=30, text_anchor="end", font_weight="bold"))
     for row, (part, colour) in enumerate(zip(shown, colours, strict=False), 1):
-        y, fields = 33 + LINE * row, dict(part)
+        y, fields = 33 + LINE * row, dict[str, Any](part)
         drawn.append(sheets.dot(complex(left + 4, y - 4), 4, fill=colour))
         drawn.append(svg.text(part["name"][:16] + "*" * part.get("estimated", False), x=left + 14, y=y))
-        drawn += [svg.text(np.format_float_positional(fields[name], 4, fractional=False, trim="-"), x=x, y=y, text_anchor="end") for name, x in COLUMNS.items()]
+        drawn += [
+            svg.text(
+                np.format_float_positional(fields[name], 4, fractional=False, trim="-"), x=x, y=y, text_anchor="end"
+            )
+            for name, x in COLUMNS.items()
+        ]
     return drawn

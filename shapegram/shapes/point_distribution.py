@@ -18,9 +18,9 @@ from shapegram.kernels.rings import resample
 from shapegram.shapes.margins import fine_offsets
 
 SEEN_POINTS = 96
-COMPONENTS, SCREENING_MODES = 12, 3
+COMPONENTS, SCREENING_MODES = 20, 3
 WAVES = np.arange(2, 6)  # Smooth modes beyond those that the examples show.
-LEAST_DEVIATION = 0.003  # In radii.
+LEAST_DEVIATION = 0.005  # In radii.
 PRIOR_DEVIATION, PRIOR_EXAMPLES = 0.025, 0.3  # What stands in for the examples when they are few.
 # First poses lay arcs of the mean and of a few examples on windows of the curve. Lengths are shares of the whole.
 ARC_EXAMPLES, ARC_POINTS, ARC_STARTS = 2, 12, even_places(64, True)
@@ -35,7 +35,6 @@ SWITCH, CORNER = 4.9, 4.2
 CONVEX_CORNER, CONVEX_BEND, ANY_BEND = 4.2, 1.4, 0.7  # For each radian.
 LOSS = 15.0  # For each factor of e by which the whole is larger than what is seen.
 TEXTURE = 2.0  # For a point whose roughness is unlike the rest of the curve's.
-OCCAM = 0.8  # The weight of the volume of the parameters that fit, in Laplace's approximation.
 
 
 class PartialFit(NamedTuple):
@@ -98,7 +97,7 @@ class PointDistribution:
         else:
             score -= LOSS / 3 * math.log(abs(pose[0]) + 1e-9)
         if blurs is REFINING:
-            score -= OCCAM * np.linalg.slogdet(placing.precision)[1] / 2
+            score -= np.linalg.slogdet(placing.precision)[1] / 2  # Laplace's approximation sums the parameters out.
         return PartialFit(score, view, placing, pose)
 
     @cached_property

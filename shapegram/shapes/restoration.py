@@ -15,7 +15,7 @@ LEAST_LOSS = 0.01  # Of the area. A break that takes less is the margin's own ro
 LEAST_MISSING, MOST_MISSING = 0.02, 0.6
 # Any shape is a piece of a large enough one, so a fit must outweigh, in nats, the share of the curve that it calls a
 # break. Other evidence of damage counts for it.
-ALL_BROKEN, SURELY_BROKEN = 250.0, 70.0
+ALL_BROKEN, SURELY_BROKEN = 230.0, 70.0
 # Damage only takes away. A curve that also sticks out of the fit, by this much of its area, is bent or of another kind.
 MOST_OUTSIDE, OUTSIDE_PER_MISSING = 0.05, 0.15
 MOST_BREAKS = 4

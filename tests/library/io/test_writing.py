@@ -58,7 +58,10 @@ def test_parses_are_read_back_as_their_points_and_landmarks(format):
     curves, _ = read(f"a.{format}", write_parses(PARSES, format))
     for curve, parse in zip(described(curves), PARSES, strict=True):
         assert all(curve[name] == parse[name] for name in ("id", "name", "group", "axes", "scale", "points"))
-        assert (curve["label"], curve["data"]) == ("elm", parse["data"] | {"predicted_label": "oak"})
+        assert (curve["label"], curve["data"]) == (
+            "elm",
+            parse["data"] | {"predicted_label": "oak", "correspondence": "oak"},
+        )
         assert curve["landmarks"] == {name: tuple(place) for name, place in parse["landmarks"].items()}
 
 
