@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 import numpy as np
+import yaml
 
 from shapegram.errors import InputError
 from shapegram.io.annotations import CORNER, AnnotatedPicture, picture_of
@@ -119,17 +120,12 @@ def _class_names(settings: str, *, is_yaml: bool) -> dict[int, str]:
     """From a name a line, or from the key `names` of YAML, which is a list or maps numbers to names."""
     if not is_yaml:
         return dict(enumerate(line.strip() for line in settings.strip().splitlines()))
-    key = re.search(r"(?m)^names:[ \t]*(?:#.*)?(\s*[\[{][^\]}]*|(?:\n(?:[- \t#].*)?)*)", settings)
-    if not key:
+    try:
+        document = yaml.load(settings, yaml.BaseLoader)  # It makes only text, so a class may be called "no".
+    except (yaml.YAMLError, RecursionError):
         return {}
-    body = re.sub(r"(?m)(^|\s)#.*", "", key[1]).strip()
-    if body.startswith(("[", "{")):
-        entries = re.findall(r"""(?:\d+\s*:\s*)?(?:'(?:[^']|'')*'|"[^"]*"|[^,\s][^,]*)""", body[1:])
-    else:
-        entries = [line.strip().removeprefix("- ") for line in body.split("\n") if line.strip()]
-    names = {}
-    for place, entry in enumerate(entries):
-        mapped = re.match(r"(\d+)\s*:(\s.*|$)", entry)
-        number, name = (int(mapped[1]), mapped[2].strip()) if mapped else (place, entry.strip())
-        names[number] = name[1:-1].replace("''", "'") if name.startswith(("'", '"')) else name
-    return {number: name for number, name in names.items() if name}
+    names = document.get("names") if isinstance(document, dict) else None
+    entries = names.items() if isinstance(names, dict) else enumerate(names) if isinstance(names, list) else ()
+    return {
+        int(key): name for key, name in entries if re.fullmatch(r"\d{1,9}", str(key)) and name and isinstance(name, str)
+    }
