@@ -11,6 +11,7 @@ import typer
 
 from shapegram.app.commands.arguments import register
 from shapegram.app.commands.keeping import dataset_commands, grammar_commands
+from shapegram.app.commands.studying import analyse
 from shapegram.app.queues import Queue
 from shapegram.app.refusals import SetupError
 
@@ -41,6 +42,7 @@ cli.add_typer(key_commands, name="keys")
 cli.add_typer(dataset_commands, name="datasets")
 cli.add_typer(grammar_commands, name="grammars")
 register(cli)
+cli.command(rich_help_panel="Client")(analyse)
 
 
 @cli.command()

@@ -22,12 +22,14 @@ _HOMES = {
         "ShapegramError",
         "SkippedWarning",
     ),
-    "estimators": ("ShapeClassifier",),
+    "estimators": ("ShapeClassifier", "ShapeSpace"),
     "examples.leaves": ("example_curves",),
     "examples.scenes": ("example_photograph",),
     "geometry.curve": ("Curve",),
     "io.answers": ("Answer", "Answers", "Curves"),
     "io.inputs": ("read",),
+    "io.study_files": ("Study",),
+    "models.analysing": ("analyse",),
     "models.keypoint_model": ("KeypointModel",),
     "models.loading": ("load",),
     "models.model": ("Model",),
@@ -48,6 +50,7 @@ if TYPE_CHECKING:
     from shapegram.errors import ShapegramError as ShapegramError
     from shapegram.errors import SkippedWarning as SkippedWarning
     from shapegram.estimators import ShapeClassifier as ShapeClassifier
+    from shapegram.estimators import ShapeSpace as ShapeSpace
     from shapegram.examples.leaves import example_curves as example_curves
     from shapegram.examples.scenes import example_photograph as example_photograph
     from shapegram.geometry.curve import Curve as Curve
@@ -55,6 +58,8 @@ if TYPE_CHECKING:
     from shapegram.io.answers import Answers as Answers
     from shapegram.io.answers import Curves as Curves
     from shapegram.io.inputs import read as read
+    from shapegram.io.study_files import Study as Study
+    from shapegram.models.analysing import analyse as analyse
     from shapegram.models.keypoint_model import KeypointModel as KeypointModel
     from shapegram.models.loading import load as load
     from shapegram.models.model import Model as Model

@@ -3,7 +3,7 @@
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted
@@ -12,6 +12,8 @@ from shapegram.errors import InputError
 from shapegram.geometry.curve import Curve, as_text
 from shapegram.io.inputs import curve_of_each
 from shapegram.models.training import train
+from shapegram.studies.shape_space import Morphospace
+from shapegram.work import one_blas_thread
 
 
 class ShapeClassifier(ClassifierMixin, BaseEstimator):
@@ -105,6 +107,86 @@ class ShapeClassifier(ClassifierMixin, BaseEstimator):
 
     def _curves(self, X: Any) -> list[Curve]:
         return curve_of_each(X, closed=self.closed)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.two_d_array, tags.input_tags.three_d_array = False, True
+        return tags
+
+
+class ShapeSpace(TransformerMixin, BaseEstimator):
+    """Principal components of shape, as a scikit-learn transformer. X is as for `ShapeClassifier`, and y is not used.
+
+    With no `n_components`, all are kept. `mirror` is as in docs/studies.md. Outlines are never restored here.
+    After `fit` it has `mean_`, `components_`, `explained_variance_` and `explained_variance_ratio_`.
+
+    >>> shapegram.ShapeSpace(3).fit_transform(shapegram.example_curves(4)).shape
+    (16, 3)
+    """
+
+    def __init__(self, n_components: int | None = None, *, closed: bool = True, mirror: str = "auto") -> None:
+        self.n_components = n_components
+        self.closed = closed
+        self.mirror = mirror
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn the correspondence, the mean shape and the components.
+
+        >>> shapegram.ShapeSpace().fit(shapegram.example_curves(2)).mean_.shape
+        (128, 2)
+        """
+        count = self.n_components
+        if count is not None and not (isinstance(count, int | np.integer) and count > 0):
+            raise InputError(f"n_components is {count!r:.60}; give a whole number above 0, or None")
+        if self.mirror not in ("auto", "yes", "no"):
+            raise InputError(f'mirror is {self.mirror!r:.60}; give "auto", "yes" or "no"')
+        with one_blas_thread:
+            self.space_ = space = Morphospace(curve_of_each(X, closed=self.closed), self.mirror)
+        self.mean_, self.components_ = space.mean.reshape(-1, 2), space.components[:count]
+        self.explained_variance_ = space.variances[:count]
+        self.explained_variance_ratio_ = self.explained_variance_ / space.variances.sum()
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """As `fit` and then `transform`, with the outlines matched only once.
+
+        >>> shapegram.ShapeSpace().fit_transform(shapegram.example_curves(2)).shape
+        (8, 7)
+        """
+        space = self.fit(X).space_
+        return space.scores(space.shapes, len(self.components_))
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The scores, with a row for each curve.
+
+        >>> shapegram.ShapeSpace(2).fit(shapegram.example_curves(2)).transform(shapegram.example_curves(1, 5)).shape
+        (4, 2)
+        """
+        check_is_fitted(self)
+        if not (curves := curve_of_each(X, closed=self.closed)):
+            return np.empty((0, len(self.components_)))
+        return self.space_.scores(self.space_.shapes_of(curves), len(self.components_))
+
+    def inverse_transform(self, X: Any) -> np.ndarray:
+        """The aligned outline for each row of scores. Components that a row leaves out are taken as 0.
+
+        >>> shapegram.ShapeSpace().fit(shapegram.example_curves(2)).inverse_transform([[0.1, 0]]).shape
+        (1, 128, 2)
+        """
+        check_is_fitted(self)
+        scores = np.asarray(X, float)
+        if scores.ndim != 2 or scores.shape[1] > len(self.components_):
+            raise InputError(f"give rows of up to {len(self.components_)} scores, not an array of shape {scores.shape}")
+        return self.mean_ + (scores @ self.components_[: scores.shape[1]]).reshape(-1, *self.mean_.shape)
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        """The names of the scores.
+
+        >>> shapegram.ShapeSpace(2).fit(shapegram.example_curves(1)).get_feature_names_out().tolist()
+        ['PC1', 'PC2']
+        """
+        check_is_fitted(self)
+        return np.array([f"PC{number}" for number in range(1, len(self.components_) + 1)], object)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -47,13 +47,18 @@ def test_the_readme_walks_from_an_upload_to_pictures(follow, tmp_path):
     assert Image.open(tmp_path / "found.png").size == Image.open(tmp_path / "scene.jpg").size
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/studies.md"])
 def test_the_python_examples_run(page, server, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     program = "".join(blocks).replace("http://127.0.0.1:8000", server.url)
     done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=environment(), capture_output=True)
     assert done.returncode == 0, done.stderr.decode()
     assert b"oak" in done.stdout
+
+
+def test_the_worked_study_finds_that_the_kinds_differ(follow, tmp_path):
+    assert re.search(r"label\s+3\s+0\.\d+\s+0\.001", follow("docs/studies.md"))
+    assert shapes_drawn(tmp_path / "study/morphospace.svg") > 48
 
 
 def test_the_hand_built_house_is_drawn(follow, tmp_path):

@@ -77,7 +77,7 @@ def train(
     chosen = options_in(options) | ({"structure": "search"} if search else {})
     with connected(url, key, as_json, output, ("json", "svg")) as actions:
         kind = "images" if photographs else "curves"
-        actions.train(_specimens(paths, reading, dataset, where), name, kind, background or [], chosen)
+        actions.train(specimens_in(paths, reading, dataset, where), name, kind, background or [], chosen)
 
 
 def classify(
@@ -93,7 +93,7 @@ def classify(
 ) -> None:
     """Label outlines, or photographs with a keypoint grammar. Writes .csv or .json."""
     with connected(url, key, as_json, output, FORMATS["classify"]) as actions:
-        actions.classify(grammar, _specimens(paths, reading, dataset, where))
+        actions.classify(grammar, specimens_in(paths, reading, dataset, where))
 
 
 def parse(
@@ -110,7 +110,7 @@ def parse(
 ) -> None:
     """Find outlines' parts, corresponding points and landmarks. Writes .csv, .parts.csv, .tps, .svg or .json."""
     with connected(url, key, as_json, output, FORMATS["parse"]) as actions:
-        actions.parse(grammar, _specimens(paths, reading, dataset, where), options_in(options))
+        actions.parse(grammar, specimens_in(paths, reading, dataset, where), options_in(options))
 
 
 def sample(
@@ -184,7 +184,7 @@ def conditions_of(settings: list[str] | None) -> dict[str, Any] | None:
     return conditions or None
 
 
-def _specimens(
+def specimens_in(
     paths: list[Path] | None, reading: list[str] | None, dataset: str | None, where: list[str] | None
 ) -> "Specimens":
     from shapegram.app.commands.actions import Specimens

@@ -17,10 +17,9 @@ from shapegram.app.http.responses import CurveList, Job, Page, as_json, as_strea
 from shapegram.app.refusals import Conflict, NotFound
 from shapegram.app.store import jobs, owned
 from shapegram.app.store.database import DATABASE_AWAY
-from shapegram.app.tasks.rendering import render
+from shapegram.app.tasks.rendering import ResultView, render
 from shapegram.app.tasks.stored import input_of
 from shapegram.documents import dumps
-from shapegram.io.exports import ParseDrawing
 from shapegram.io.writing import stream_curves
 
 LISTED_RESULT_BYTES = 4096
@@ -84,7 +83,7 @@ async def get_result(
     id: str,
     prefer: Prefer,
     format: Literal["json", "csv", "tps", "svg", "png", "coco", "parts"] = "json",
-    view: ParseDrawing = "tree",
+    view: ResultView | None = None,
 ) -> Response:
     """The result alone, in any format that its request offers. Until the job succeeds, the answer is 409."""
     job = await job_after(call, id, prefer.wait)

@@ -13,6 +13,7 @@ from shapegram.app.refusals import NotFound
 from shapegram.app.store import datasets, jobs, owned
 from shapegram.app.store.admission import Caller, Retry, require_job_slot, within_quota
 from shapegram.app.store.items import Stored, Upload
+from shapegram.app.tasks.analyse import AnalysisTask
 from shapegram.app.tasks.batches import ClassifyTask, DetectTask, ParseTask
 from shapegram.app.tasks.sequence_parsing import SequenceTask
 from shapegram.app.tasks.task import Order, Task
@@ -21,7 +22,7 @@ from shapegram.documents import dumps
 
 BY_KIND: dict[str, Callable[[Order], Task]] = {
     TrainingTask.kind: training,
-    **{task.kind: task for task in (ClassifyTask, ParseTask, DetectTask, SequenceTask)},
+    **{task.kind: task for task in (ClassifyTask, ParseTask, DetectTask, AnalysisTask, SequenceTask)},
 }
 
 

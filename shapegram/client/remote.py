@@ -18,6 +18,7 @@ from shapegram.progress_bars import Watcher, watched
 
 if TYPE_CHECKING:
     from shapegram.geometry.curve import Curve
+    from shapegram.io.study_files import Study
 
 LOCAL = "http://127.0.0.1:8000"
 Reading = Mapping[str, Any] | None
@@ -210,6 +211,19 @@ class RemoteDataset(dict[str, Any]):
         changed = self._client.request("PATCH", self._curve_route(curve_id), json=fields)
         self._refresh()
         return _curves_in({"curves": [changed]})[0]
+
+    def analyse(self, *, where: Where = None, progress: Watcher = True, **options: Any) -> "Study":
+        """As `shapegram.analyse`, of its curves or of those that meet the conditions.
+
+        >>> client.upload("leaves/").analyse(terms=["label"])["tests"][0]["p"]
+        0.001
+        """
+        from shapegram.io.study_files import Study
+
+        with watched(progress, "Analysing") as report:
+            job = self._client._connection.run(f"{self._route}/analysis", report, json=options | _given(where=where))
+        warn_of(notes_in(job["result"]))
+        return Study(job["result"])
 
     def remove(self, curve_id: str) -> None:
         """Remove one curve.
