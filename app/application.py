@@ -10,7 +10,18 @@ from shapegram.app.http.guards import Intake, LocalOnly
 from shapegram.app.http.observing import Metrics, Observe
 from shapegram.app.http.problems import answer_problems
 from shapegram.app.http.service import Service
-from shapegram.app.routes import analysis, curves, datasets, examples, grammars, health, inference, jobs, sequences
+from shapegram.app.routes import (
+    analysis,
+    curves,
+    datasets,
+    examples,
+    grammars,
+    health,
+    inference,
+    jobs,
+    neighbours,
+    sequences,
+)
 
 
 def create_app(service: Service) -> FastAPI:
@@ -25,7 +36,7 @@ def create_app(service: Service) -> FastAPI:
     )
     app.state.service = service
     app.state.metrics = Metrics(service.backend.engine)
-    for module in (inference, grammars, datasets, analysis, curves, jobs, sequences, examples, health):
+    for module in (inference, grammars, datasets, analysis, neighbours, curves, jobs, sequences, examples, health):
         app.include_router(module.router)
     web.mount(app)
     openapi.complete(app)

@@ -2,6 +2,7 @@
 
 from shapegram.app.broker import make_celery
 from shapegram.app.catalogue import Catalogue
+from shapegram.app.galleries import Galleries
 from shapegram.app.settings import Settings
 from shapegram.app.store.database import connect
 
@@ -12,3 +13,4 @@ class Backend:
         self.engine = connect(settings)
         self.celery = make_celery(settings)
         self.catalogue = Catalogue(self.engine, settings.model_cache)
+        self.galleries = Galleries(self.engine, settings)

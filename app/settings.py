@@ -21,6 +21,7 @@ class Settings(BaseSettings):
 
     max_body: ByteSize = ByteSize(256 << 20)
     model_cache: ByteSize = ByteSize(48 << 20)
+    index_cache: ByteSize = ByteSize(256 << 20)
     max_waiting: PositiveInt = 64
     at_once_seconds: PositiveFloat = 30
 

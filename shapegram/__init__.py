@@ -35,6 +35,7 @@ _HOMES = {
     "models.model": ("Model",),
     "models.shape_model": ("ShapeModel",),
     "models.training": ("train",),
+    "retrieval.shape_index": ("ShapeIndex",),
 }
 
 if TYPE_CHECKING:
@@ -65,6 +66,7 @@ if TYPE_CHECKING:
     from shapegram.models.model import Model as Model
     from shapegram.models.shape_model import ShapeModel as ShapeModel
     from shapegram.models.training import train as train
+    from shapegram.retrieval.shape_index import ShapeIndex as ShapeIndex
 else:
     __all__ = sorted(name for names in _HOMES.values() for name in names)
 

@@ -38,6 +38,21 @@ class Classification(SpecimenFields):
     missing: NotRequired[float]  # From a shape grammar.
 
 
+class Neighbour(TypedDict):
+    """`direct_distance` is between the two shapes alone. `distance` is less where other specimens link them."""
+
+    id: str | None
+    name: str | None
+    label: str | None
+    distance: float
+    direct_distance: float
+
+
+class Neighbourhood(SpecimenFields):
+    name: str | None
+    neighbours: list[Neighbour]
+
+
 class PartScore(TypedDict):
     """A stretch of a curve. `typicality` is the share of the label's curves on which it fits at least as badly."""
 

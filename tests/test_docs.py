@@ -47,7 +47,7 @@ def test_the_readme_walks_from_an_upload_to_pictures(follow, tmp_path):
     assert Image.open(tmp_path / "found.png").size == Image.open(tmp_path / "scene.jpg").size
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/studies.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/studies.md", "docs/neighbours.md"])
 def test_the_python_examples_run(page, server, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
     program = "".join(blocks).replace("http://127.0.0.1:8000", server.url)

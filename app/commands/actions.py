@@ -130,6 +130,23 @@ class Actions:
         rows = (row for result in answer.get("results", [answer]) for row in _detection_rows(result))
         self._show(answer, ["Photograph", "Label", "Confidence", "Centre", "Size"], rows)
 
+    def neighbours(self, dataset_id: str, given: Specimens, count: int) -> None:
+        with display.progress_bar("Reading the files") as watch:
+            found = self.service.dataset(dataset_id).neighbours(
+                self._items(given), count=count, where=given.where, reading=given.reading, progress=watch
+            )
+        answer = {"results": found, **found.notes}
+        display.note_files(answer)
+        if self.output:
+            found.save(self.output.path)
+            display.note(f"Wrote {self.output.path}.")
+        rows = (
+            (result["name"] or result["id"], near["name"], near["id"], near["label"], f"{near['distance']:.3f}")
+            for result in found
+            for near in result["neighbours"]
+        )
+        self._show(answer, ["Name", "Neighbour", "Id", "Label", "Distance"], rows)
+
     def upload(self, paths: list[Path], name: str | None, kind: str, reading: Settings) -> RemoteDataset:
         with display.progress_bar("Reading the files"):
             dataset = self.service.upload(paths, **reading | {"name": name or paths[0].resolve().name, "kind": kind})

@@ -49,7 +49,7 @@ LIBRARY_ARGUMENTS = {"backgrounds", "examples", "labels", "progress", "self", "s
 
 
 def register(cli: typer.Typer) -> None:
-    for command in (train, classify, parse, sample, detect):
+    for command in (train, classify, parse, sample, detect, neighbours):
         cli.command(rich_help_panel="Client")(command)
 
 
@@ -143,6 +143,25 @@ def detect(
     chosen = options_in(options) | _given(min_confidence=min_confidence, max_rotation=max_rotation)
     with connected(url, key, as_json, output, FORMATS["detect"]) as actions:
         actions.detect(grammar, paths, chosen)
+
+
+def neighbours(
+    searched: Annotated[str, typer.Argument(metavar="DATASET", help="The id of the dataset to search.")],
+    paths: PathsUnlessDataset = None,
+    dataset: DatasetOption = None,
+    where: Where = None,
+    count: Annotated[int, typer.Option("--count", "-n", help="How many neighbours for each.")] = 10,
+    reading: Reading = None,
+    output: Output = None,
+    as_json: Json = False,
+    url: Url = LOCAL,
+    key: Key = None,
+) -> None:
+    """Find a dataset's curves that are most like these outlines, or like each of its own. Writes .csv or .json."""
+    with connected(url, key, as_json, output, FORMATS["neighbours"]) as actions:
+        actions.neighbours(
+            searched, specimens_in(paths, reading, dataset if paths or dataset else searched, where), count
+        )
 
 
 def connected(

@@ -1,7 +1,7 @@
 """The example answers in the OpenAPI document."""
 
 from shapegram.io.answers import notes_in
-from shapegram.results import Classification, Detections, Parse, Tree
+from shapegram.results import Classification, Detections, Neighbour, Parse, Tree
 
 _TREE: Tree = {
     "symbol": "S",
@@ -56,7 +56,15 @@ _DETECTIONS: Detections = {
         }
     ],
 }
+_NEIGHBOUR: Neighbour = {
+    "id": "curve_d4478a35c1_7",
+    "name": "kite-8",
+    "label": "kite",
+    "distance": 0.12,
+    "direct_distance": 0.61,
+}
 
 CLASSIFIED = {"results": [_CLASSIFICATION], **notes_in()}
 PARSED = {"results": [_PARSE], **notes_in()}
 DETECTED = {"name": "sky.jpg", **_DETECTIONS}
+NEIGHBOURS = {"results": [{"name": "kite-1", "neighbours": [_NEIGHBOUR]}], **notes_in()}

@@ -163,7 +163,7 @@ class JobProgress(BaseModel):
 
 class Job(BaseModel):
     id: str = Field(examples=["job_c2a94e07b1d85f6630aa"])
-    kind: Literal["train", "classify", "parse", "detect", "analysis", "sequence"]
+    kind: Literal["train", "classify", "parse", "detect", "analysis", "neighbours", "sequence"]
     status: Literal["queued", "running", "succeeded", "failed", "canceled"]
     progress: JobProgress
     result: dict[str, Any] | None = Field(

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Engine, func, select, update
 from shapegram.app.refusals import TooMany
 from shapegram.app.settings import Settings
 from shapegram.app.store import jobs as job_store
-from shapegram.app.store.schema import additions, datasets, grammars, jobs, keys
+from shapegram.app.store.schema import additions, datasets, grammars, jobs, keys, shape_indexes
 from shapegram.errors import InputError, LimitError
 
 
@@ -56,5 +56,6 @@ def require_job_slot(db: Connection, caller: Caller, settings: Settings) -> None
 
 
 def _bytes_kept(db: Connection, owner: int) -> int:
-    sums = (select(func.sum(table.c.size)).where(table.c.owner == owner) for table in (datasets, grammars, jobs))
+    tables = datasets, grammars, jobs, shape_indexes
+    sums = (select(func.sum(table.c.size)).where(table.c.owner == owner) for table in tables)
     return sum(db.scalar(query) or 0 for query in sums)

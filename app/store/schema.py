@@ -126,7 +126,7 @@ def _item() -> list[Any]:
     ]
 
 
-items = Table("items", metadata, *_item())
+items = Table("items", metadata, *_item(), Index(None, "dataset_id", "position", "since"))
 
 # Items as they were before the version `until` changed or removed them, for as long as a job sees them.
 earlier_items = Table("earlier_items", metadata, *_item(), Column("until", Integer, primary_key=True))
@@ -148,6 +148,29 @@ additions = Table(
     *_idempotent(),
     Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False, index=True),
     Column("answer", JSON, nullable=False),
+)
+
+# What finds a dataset's neighbours. `examples` are the digests of the shapes that the embedding was learned from.
+shape_indexes = Table(
+    "shape_indexes",
+    metadata,
+    Column("id", String(40), primary_key=True),
+    Column("dataset_id", ForeignKey("datasets.id", ondelete="CASCADE"), nullable=False, unique=True),
+    Column("owner", Integer, nullable=False, index=True),
+    Column("size", BigInteger, nullable=False),
+    Column("release", String(100), nullable=False),
+    Column("learned_at_count", Integer, nullable=False),
+    Column("indexed_count", Integer, nullable=False),
+    Column("examples", JSON, nullable=False),
+    Column("embedding", LargeBinary, nullable=False),
+)
+
+shape_vectors = Table(
+    "shape_vectors",
+    metadata,
+    Column("index_id", ForeignKey("shape_indexes.id", ondelete="CASCADE"), primary_key=True),
+    Column("digest", String(32), primary_key=True),
+    Column("vector", LargeBinary, nullable=False),
 )
 
 grammars = Table(

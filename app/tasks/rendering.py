@@ -47,5 +47,5 @@ def render(
         format,
         subjects,
         cast(ParseDrawing, view or "tree"),
-        results.skipped() if kind == "classify" else (),
+        results.skipped() if kind in ("classify", "neighbours") else (),
     )

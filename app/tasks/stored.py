@@ -15,6 +15,7 @@ from shapegram.app.store.admission import Caller, Retry, require_job_slot, withi
 from shapegram.app.store.items import Stored, Upload
 from shapegram.app.tasks.analyse import AnalysisTask
 from shapegram.app.tasks.batches import ClassifyTask, DetectTask, ParseTask
+from shapegram.app.tasks.neighbour_search import NeighbourTask
 from shapegram.app.tasks.sequence_parsing import SequenceTask
 from shapegram.app.tasks.task import Order, Task
 from shapegram.app.tasks.train import TrainingTask, training
@@ -22,7 +23,7 @@ from shapegram.documents import dumps
 
 BY_KIND: dict[str, Callable[[Order], Task]] = {
     TrainingTask.kind: training,
-    **{task.kind: task for task in (ClassifyTask, ParseTask, DetectTask, AnalysisTask, SequenceTask)},
+    **{task.kind: task for task in (ClassifyTask, ParseTask, DetectTask, AnalysisTask, NeighbourTask, SequenceTask)},
 }
 
 
@@ -66,5 +67,6 @@ def task_of(backend: Backend, job: owned.Record) -> Task:
         background=job.background_id and Stored(backend.engine, job.background_id),
         grammar_id=job.grammar_id,
         model=job.grammar_id and backend.catalogue.model(job.owner, job.grammar_id),
+        galleries=backend.galleries,
     )
     return BY_KIND[job.kind](order)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from shapegram.app.galleries import Galleries
 from shapegram.app.store.grammars import NewGrammar
 from shapegram.app.store.items import Items
 from shapegram.models.model import Model
@@ -23,6 +24,7 @@ class Order:
     background: Items | None = None
     grammar_id: str | None = None
     model: Model | None = None
+    galleries: Galleries | None = None
 
 
 @dataclass(frozen=True)

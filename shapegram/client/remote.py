@@ -236,6 +236,32 @@ class RemoteDataset(dict[str, Any]):
         self._client.request("DELETE", self._curve_route(curve_id))
         self._refresh()
 
+    def neighbours(
+        self,
+        curves: Any = None,
+        *,
+        count: int = 10,
+        where: Where = None,
+        reading: Reading = None,
+        progress: Watcher = True,
+    ) -> Answers:
+        """As `ShapeIndex.neighbours`. `curves` may also be a dataset, and `where` then chooses among its curves.
+
+        >>> client.upload("leaves/").neighbours("leaves/oak", count=3)[0]["neighbours"][0]["label"]
+        'oak'
+        """
+        given = self if curves is None else curves
+        parcel = _stored_parcel(given, where) or parcel_of(given, "curves", reading or {})
+        route, content, answer = f"{self._route}/neighbours", {"params": {"count": count}, **parcel.content}, None
+        if parcel.is_small:
+            with contextlib.suppress(LimitError):  # Indexing may be too slow for an answer at once.
+                answer = self._client.request("POST", route, **content)
+        if not answer:
+            with watched(progress, "Searching") as report:
+                answer = self._client._connection.run(route, report, **content)["result"]
+        warn_of(notes_in(answer))
+        return Answers.of("neighbours", answer["results"], parcel.subjects, notes_in(parcel.notes, answer))
+
     def picture(self, curve_id: str) -> bytes:
         """The file of the picture that a curve was traced from or drawn on.
 
@@ -412,10 +438,8 @@ class RemoteModel:
         return Answers.of(verb, answer.get("results", [answer]), subjects, notes_in(parcel.notes, answer))
 
     def _parcel(self, verb: str, items: Any, reading: Reading, where: Where) -> Parcel:
-        if isinstance(items, RemoteDataset):
-            return Parcel({"json": _given(dataset_id=items["id"], where=where)}, functools.cache(items._photographs))
-        if where:
-            raise InputError("`where` chooses among a dataset's curves; for curves in hand, use their own `where`")
+        if stored := _stored_parcel(items, where):
+            return stored
         kind = "images" if verb == "detect" or self._summary["kind"] == "keypoint" else "curves"
         if verb == "detect" and _is_one_photograph(items) and not paths_in(items):
             from shapegram.io.inputs import lone_photograph
@@ -441,6 +465,15 @@ class RemoteModel:
                 dataset.delete()
         job["result"] |= notes_in(dataset)
         return job
+
+
+def _stored_parcel(items: Any, where: Where) -> Parcel | None:
+    """None unless the items are a dataset."""
+    if isinstance(items, RemoteDataset):
+        return Parcel({"json": _given(dataset_id=items["id"], where=where)}, functools.cache(items._photographs))
+    if where:
+        raise InputError("`where` chooses among a dataset's curves; for curves in hand, use their own `where`")
+    return None
 
 
 def _is_one_photograph(given: Any) -> bool:

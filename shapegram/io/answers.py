@@ -24,6 +24,7 @@ Item = TypeVar("Item")
 CURVE_FORMATS = "csv", "tps", "svg", "json"
 FORMATS = {
     "classify": ("csv", "json"),
+    "neighbours": ("csv", "json"),
     "parse": (*CURVE_FORMATS, "parts"),
     "detect": ("coco", "json", "svg", "png"),
 }
@@ -151,7 +152,7 @@ class Answer(dict[str, Any]):
         write_file(path, _json(self) if format == "json" else _exported([self], format))
 
     def _repr_svg_(self) -> str | None:
-        return None if self._verb == "classify" else str(_exported([self], "svg"))
+        return str(_exported([self], "svg")) if "svg" in FORMATS[self._verb] else None
 
     def __reduce__(self) -> tuple[Any, ...]:
         return dict, (dict(self),)  # A copy or a pickle leaves the subject behind.
@@ -186,7 +187,7 @@ class Answers(Listing[Answer]):
         return cls.of(verb, results, lambda: subjects, subjects.notes)
 
     def save(self, path: PathLike) -> None:
-        """Write .json, or else classifications as .csv, detections as .coco.json, and parses as .csv, .tps or .svg.
+        """Write .json, labels or neighbours as .csv, detections as .coco.json, or parses as .csv, .tps or .svg.
 
         A name that ends in .parts.csv gets the measures and counts of the parses' parts, with a row for each specimen.
 

@@ -7,6 +7,7 @@ from shapegram.documents import dumps
 from shapegram.drawing.overlays import overlay_png, overlay_svg
 from shapegram.drawing.parses import correspondence_sheet, parse_sheet
 from shapegram.errors import LimitError
+from shapegram.io.neighbour_tables import stream_neighbours
 from shapegram.io.part_tables import stream_parts
 from shapegram.io.paths import Content
 from shapegram.io.writing import as_coco, stream_classifications, stream_parses
@@ -31,6 +32,8 @@ def export(
     match verb, format:
         case "classify", _:
             return stream_classifications(results, skipped)
+        case "neighbours", _:
+            return stream_neighbours(results, skipped)
         case "detect", "coco":
             return dumps(as_coco(results))
         case "detect", _:

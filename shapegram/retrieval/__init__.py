@@ -1,0 +1,1 @@
+"""Finding the specimens that are most like a given one, with no grammar and no labels."""
