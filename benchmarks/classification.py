@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import measuring
 from benchmarks.classification_peers import fourier_svm, shape_contexts
 from shapegram.classification.augmentation import traced
+from shapegram.classification.votes import Vote
 from shapegram.geometry.curve import as_pairs
 from shapegram.kernels.rings import resample
 from shapegram.models.training import train
@@ -54,6 +55,11 @@ def namer(model):
     return lambda curves: [result["label"] for result in model.classify(curves)]
 
 
+def features_alone(model):
+    weights = Vote(features=model.classifier.weights.features, grammars=0)
+    return replace(model, classifier=replace(model.classifier, weights=weights, coordinates=None, size=None))
+
+
 def compare(name, curves, options):
     _, shots, folds = SETS[name]
     runs, answers = defaultdict(list), []
@@ -63,6 +69,7 @@ def compare(name, curves, options):
         model, training = timed(train, known)
         methods = {
             "Shapegram": (namer(model), training, test),
+            "its features alone": (namer(features_alone(model)), np.nan, test),
             "its grammars alone": (namer(replace(model, classifier=None)), np.nan, test),
             "Fourier + SVM": (*timed(fourier_svm, known), test),
         }

@@ -84,6 +84,11 @@ class Actions:
             rows = [(label, count, accuracy.get(label)) for label, count in used["labels"].items()]
             rows.append(("All", used["count"], f"{checked['accuracy']:.1%}"))
             display.table(["Label", "Examples", "Held-out accuracy"], rows, stderr=True)
+        if "interval" in checked:
+            low, high = checked["interval"]
+            display.note(f"The 95% interval is {low:.1%} to {high:.1%}, and chance is {checked['chance']:.1%}.")
+        for warning in model.report.get("warnings", []):
+            display.note(f"Warning: {warning['reason']}.")
         things = "photographs" if dataset["kind"] == "images" else "outlines"
         display.note(f"Trained on {used['count']:,} {things} of {dataset['id']}.")
         typer.echo(model.id)

@@ -67,7 +67,8 @@ def learn_damage_head(
     targets[range(len(chosen)), :, truth] = 1
     targets[..., :-1] -= targets[..., :-1].mean(axis=0)
     targets[:, WHOLE_ROWS:, -1] = 1
-    fit = fit_ridge(np.array(rows), targets, PENALTY * targets.shape[1], lambda: progress(0.7, "learning damage"))
+    penalty, folds = PENALTY * targets.shape[1], examples.folds[chosen]
+    fit = fit_ridge(np.array(rows), targets, penalty, lambda: progress(0.7, "learning damage"), folds=folds)
     testable = np.flatnonzero(np.bincount(truth)[truth] > 1)
     some = np.random.default_rng(0).permutation(testable)[: CALIBRATING if len(labels) > 1 else 0]
 

@@ -52,7 +52,7 @@ def choose_settings(
 
     def trial(handed: bool, penalty: float) -> np.ndarray:
         features = learn_scaling(measures, handed).features(measures, handed)
-        fit = _fit(features[:, None], _targets(examples, 1), penalty, progress)
+        fit = _fit(examples, features[:, None], _targets(examples, 1), penalty, progress)
         return losses(fit.held_out[examples.testable, 0], examples.truth[examples.testable])
 
     best = trial(handed, penalty)
@@ -89,7 +89,7 @@ def fit_heads(
     rows = _with_copies(examples, features, describe, [as_polygon, as_pixels], copies, portion(progress, 0.5, 0.8))
     is_copy = np.broadcast_to(np.sign(np.arange(1 + copies))[:, None], (len(features), 1 + copies, 1))
     targets = np.concatenate([_targets(examples, 1 + copies), is_copy], axis=2, dtype=np.float32)
-    coarse = _fit(rows, targets, penalty * (1 + copies), portion(progress, 0.8, 1))
+    coarse = _fit(examples, rows, targets, penalty * (1 + copies), portion(progress, 0.8, 1))
 
     return Heads(fine.weights.T, coarse.weights.T[:-1], _gate(coarse)), fine.held_out[:, 0]
 
@@ -98,12 +98,12 @@ def _fit_fine(
     examples: TrainingSet, features: np.ndarray, describe: Describer, penalty: float, progress: Progress
 ) -> RidgeFit:
     """The mean of a fit with bent copies and one without. Few curves cannot tell which of the two is better."""
-    plain = _fit(features[:, None], _targets(examples, 1), penalty, progress)
+    plain = _fit(examples, features[:, None], _targets(examples, 1), penalty, progress)
     if len(features) > MANY_CURVES or not len(examples.testable):
         return plain
     bending = partial(bent, bend=natural_bend(examples))
     rows = _with_copies(examples, features, describe, [bending], 2, portion(progress, 0, 0.7))
-    enriched = _fit(rows, _targets(examples, 3), penalty, portion(progress, 0.7, 1))
+    enriched = _fit(examples, rows, _targets(examples, 3), penalty, portion(progress, 0.7, 1))
     return RidgeFit((plain.weights + enriched.weights) / 2, (plain.held_out + enriched.held_out[:, :1]) / 2)
 
 
@@ -134,8 +134,8 @@ def _targets(examples: TrainingSet, rows: int) -> np.ndarray:
     return np.repeat((one_hot - one_hot.mean(axis=0))[:, None], rows, axis=1)
 
 
-def _fit(rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progress) -> RidgeFit:
-    return fit_ridge(rows, targets, penalty, lambda: progress(0, "fitting the classifier"))
+def _fit(examples: TrainingSet, rows: np.ndarray, targets: np.ndarray, penalty: float, progress: Progress) -> RidgeFit:
+    return fit_ridge(rows, targets, penalty, lambda: progress(0, "fitting the classifier"), folds=examples.folds)
 
 
 def _gate(coarse: RidgeFit) -> np.ndarray:

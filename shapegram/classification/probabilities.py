@@ -1,7 +1,6 @@
 """Joining the features' scores and the grammars' likelihoods into calibrated probabilities."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
@@ -11,12 +10,7 @@ DOUBT = 0.35  # A label that scores this much less than the best is a hundred ti
 NATS = 10.0
 # The prior on the logarithms of the weights. It matters when few curves are held out, or none is named wrongly.
 USUAL_WEIGHTS = np.array([14.0, 0.3])
-USUAL_SPREADS = np.array([0.2, 0.8])
-
-
-class VoteWeights(NamedTuple):
-    features: float
-    grammars: float
+USUAL_SPREADS = np.array([0.5, 0.8])
 
 
 def contenders(scores: np.ndarray, most: int = MAX_CONTENDERS, doubt: float = DOUBT) -> np.ndarray:

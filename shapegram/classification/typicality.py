@@ -48,7 +48,7 @@ def fit_typicality(
 ) -> tuple[TypicalityModel, np.ndarray]:
     """Fit the model to held-out likelihoods and best scores. Also gives the strangeness of each testable curve."""
     signatures, testable = _signature(measures), examples.testable
-    kept, distances = _nearest_others(signatures, examples.truth)
+    kept, distances = _nearest_others(signatures, examples.truth, examples.folds)
     criteria, truth = np.c_[-log_likelihoods, distances, -scores][testable], examples.truth[testable]
 
     # With few curves the words are drawn from the curves themselves, and a new curve is farther from them.
@@ -59,7 +59,8 @@ def fit_typicality(
     np.add.at(totals, truth, criteria)
     counts = np.bincount(truth, minlength=len(totals))[:, None] + pull
     centres = totals / counts
-    centres[examples.counts == 1, 0] = NO_LIMIT  # A lone curve cannot show what likelihood a new one would get.
+    # A lone curve cannot show what likelihood a new one would get.
+    centres[np.bincount(truth, minlength=len(totals)) == 0, 0] = NO_LIMIT
 
     excess = (criteria - centres[truth]) / (1 - 1 / counts[truth])  # As if the curve had not moved its label's centre.
     spreads = np.sqrt(_with_prior(excess**2, USUAL_SPREADS**2))
@@ -90,14 +91,15 @@ def likelihood_typicality(log_likelihood: float, usual: np.ndarray) -> float:
     return share_above((usual.mean() - log_likelihood) / spread, as_reference((usual.mean() - usual) / spread))
 
 
-def _nearest_others(signatures: np.ndarray, truth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The curves to keep, and each curve's distance to the nearest other one kept of its label."""
+def _nearest_others(signatures: np.ndarray, truth: np.ndarray, folds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The curves to keep, and each curve's distance to the nearest one kept of its label, in another fold."""
     kept, distances = [], np.zeros(len(truth))
     for label in range(truth.max() + 1):
         members = np.flatnonzero(truth == label)
         chosen = even_indices(len(members), KEPT_PER_LABEL)
         table = _distances(signatures[members], signatures[members[chosen]])
-        table[chosen, range(len(chosen))] = np.inf
+        together = folds[members, None] == folds[members[chosen]]
+        table[together & ~together.all(axis=1, keepdims=True)] = np.inf
         kept.append(members[chosen])
         distances[members] = table.min(axis=1)
     return np.concatenate(kept), distances

@@ -11,6 +11,7 @@ from shapegram.classification.curve_features import ring_of
 from shapegram.classification.damage import MOST_RIVALS, RIVALRY, USUAL_WEIGHTS, DamageHead, fit_evidence
 from shapegram.classification.probabilities import contenders, grammar_evidence
 from shapegram.classification.sample_typicality import typicality_among_samples
+from shapegram.classification.training_set import log_size
 from shapegram.classification.typicality import UNUSUAL, likelihood_typicality
 from shapegram.errors import InputError
 from shapegram.geometry.outline import Outline, chord_closed
@@ -27,21 +28,22 @@ class Judge(NamedTuple):
     log_priors: np.ndarray
     classifier: Classifier | None
 
-    def verdict(self, outline: Outline, label: int | None = None) -> "Verdict":
+    def verdict(self, outline: Outline, label: int | None = None, scale: float | None = None) -> "Verdict":
         """With a `label`, only whether the outline is broken is left to judge."""
-        return Verdict(self, outline, label)
+        return Verdict(self, outline, label, scale)
 
 
 class Verdict:
     """The evidence about one outline. No label is parsed before it is needed, or twice."""
 
-    def __init__(self, judge: Judge, outline: Outline, label: int | None) -> None:
+    def __init__(self, judge: Judge, outline: Outline, label: int | None, scale: float | None) -> None:
         self._judge, self._labels, self._classifier, self._outline = judge, judge.labels, judge.classifier, outline
         self._parsed: dict[int, tuple[float, bool]] = {}
         self._only = None if label is None else [label]
         is_fragment = self._labels[0].grammar.closed and not outline.closed
         self._whole = chord_closed(outline) if is_fragment else outline
         self.restoration: Restoration | None = None
+        self._log_size = log_size(outline, scale) if scale and not is_fragment else None
         head = None
         if classifier := self._classifier:
             self._measures = classifier.codebook.measure(ring_of(self._whole.z, self._whole.closed))
@@ -50,6 +52,8 @@ class Verdict:
         scores, suspicion = head.read(features) if head else (np.zeros(len(self._labels)), 0.0)
         if is_fragment or suspicion:
             self.logits = self._as_broken(head, scores, suspicion, is_fragment)
+            if classifier:
+                self.logits = classifier.weights.hedged(self.logits, judge.log_priors)
             if not self.restoration and suspicion < 1 and len(self._only or self._labels) > 1:
                 either = log_softmax([self.logits, self._as_whole()], axis=1)
                 self.logits = logsumexp(either, axis=0, b=[[suspicion], [1 - suspicion]])
@@ -59,6 +63,8 @@ class Verdict:
 
     def classification(self, name: str | None) -> Classification:
         typicality, mirrored = self._typicality(self.best)
+        if self._has_foreign_size():
+            typicality = 0.0
         probabilities = softmax(self.logits).tolist()
         by_label = zip(self._labels, probabilities, strict=True)
         return {
@@ -81,11 +87,23 @@ class Verdict:
             if logits.max() == -np.inf:
                 self._labels[0].score(self._whole)  # Raises the parser's own account of why there is no parse.
             return logits
-        weights, rivals = self._classifier.weights, contenders(self._scores)
-        logits = weights.features * self._scores.astype(float)
-        if len(rivals) == 1:
-            return logits
-        return logits + weights.grammars * grammar_evidence(count, rivals, self._likelihoods(rivals.tolist()))
+        classifier, log_shares = self._classifier, self._judge.log_priors
+        vote, rivals, logits = classifier.weights, contenders(self._scores), np.zeros(count)
+        if classifier.size and self._log_size is not None and not self._has_foreign_size():
+            vote = classifier.weights_with_size or vote
+            logits += vote.size * classifier.size.evidence(self._log_size)
+        logits += vote.features * self._scores.astype(float)
+        if vote.shares:
+            logits += vote.shares * log_shares
+        if len(rivals) > 1:
+            logits += vote.grammars * grammar_evidence(count, rivals, self._likelihoods(rivals.tolist()))
+        if classifier.coordinates:
+            logits += vote.coordinates * classifier.coordinates.evidence(self._whole, classifier.handed)
+        return vote.hedged(logits, log_shares)
+
+    def _has_foreign_size(self) -> bool:
+        head = self._classifier.size if self._classifier else None
+        return bool(head and self._log_size is not None and not head.knows(self._log_size))
 
     def _as_broken(
         self, head: DamageHead | None, scores: np.ndarray, suspicion: float, is_fragment: bool

@@ -12,6 +12,7 @@ from shapegram.arrays import thinned
 from shapegram.grammar.parser import Parser
 from shapegram.grammar.rules import Derivation, Grammar
 from shapegram.grammar.views import BestParse, View, best_parses
+from shapegram.shapes.folds import dealt
 from shapegram.work import Progress, parallel_map, portion
 
 FOLDS = 3
@@ -21,9 +22,10 @@ Learner = Callable[[list[list[View]], Container[int], Progress], Grammar]
 
 
 def cross_validate(
-    grammar: Grammar, curves: list[list[View]], count: int, learn: Learner, progress: Progress
+    grammar: Grammar, curves: list[list[View]], together: np.ndarray, learn: Learner, progress: Progress
 ) -> tuple[np.ndarray, list[Derivation]]:
-    """The score and the best parse of each of the first `count` curves. Any others are further samplings of them.
+    """The score and the best parse of each curve that has a number in `together`. Those of one number are left out
+    together. Any curves after them are further samplings of them.
 
     `learn` gives a grammar with the same symbols from some curves, and is told the indices of those left out.
     """
@@ -40,12 +42,12 @@ def cross_validate(
     # The folds are trained on only each curve's best view, which halves their work.
     found = parsed(grammar, curves, 0)
     training_views = thinned([best.view for best in found], MOST_TRAINING_CURVES * FOLDS / (FOLDS - 1))
-    folds = min(FOLDS, count)
-    for fold in range(folds if folds > 1 else 0):
-        # Runs of curves, as files tend to list like specimens together.
-        left_out = range(fold * count // folds, (fold + 1) * count // folds)
+    count, folds = len(together), dealt(together, FOLDS)
+    for fold, left_out in enumerate(folds if len(folds) > 1 else []):
+        done = fold / len(folds)
         unseen = {curves[index][0].outline for index in left_out}
         others = [[view] for view in training_views if view.outline not in unseen]
-        own = learn(others, left_out, portion(progress, fold / folds, fold / folds))
-        found[left_out.start : left_out.stop] = parsed(own, curves[left_out.start : left_out.stop], fold / folds)
+        own = learn(others, set(left_out), portion(progress, done, done))
+        for index, best in zip(left_out, parsed(own, [curves[index] for index in left_out], done), strict=True):
+            found[index] = best
     return np.array([best.score for best in found[:count]]), [best.derivation for best in found[:count]]

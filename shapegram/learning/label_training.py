@@ -28,6 +28,7 @@ from shapegram.learning.mending import broken_examples
 from shapegram.learning.parzen import with_parzen_midpoints
 from shapegram.learning.structure.search import search_structure
 from shapegram.learning.training_options import TrainingOptions
+from shapegram.shapes.folds import groups_of, kept_together
 from shapegram.shapes.label_model import FINE_EXAMPLES, FINE_POINTS, LabelModel
 from shapegram.shapes.margins import MarginModel
 from shapegram.shapes.registration import Placed, Specimen, atlas_and_mirror
@@ -81,7 +82,8 @@ def train_label(
         rounds = list(islice(em_rounds(own.centre, own, others, watch), len(history["log_posterior"])))
         return _finished(replace(rounds[-1].improved if rounds else own.centre, mirror=grammar.mirror), others, options)
 
-    held_out, derivations = cross_validate(grammar, taught, len(views), learn, portion(progress, 0.5, 1))
+    together = kept_together(curves, [outline for outline, _ in specimens], groups_of(curves))
+    held_out, derivations = cross_validate(grammar, taught, together, learn, portion(progress, 0.5, 1))
     if options.banded:
         grammar = replace(grammar, bands=learned_bands(grammar, derivations))
     label = LabelModel(_finished(grammar, views, options).trimmed(), atlas, held_out)

@@ -75,7 +75,7 @@ class ShapeModel(Model):
         curves = as_curves(items, closed=self.grammar.closed)
 
         def classified(index: int) -> Classification:
-            return self._judge.verdict(outlines[index]).classification(curves[index].name)
+            return self._judge.verdict(outlines[index], None, curves[index].scale).classification(curves[index].name)
 
         with working(progress, "Classifying") as report:
             outlines = self._outlines(curves)
@@ -92,7 +92,7 @@ class ShapeModel(Model):
             def subject(index: int) -> Subject:
                 outline, own, restoration = outlines[index], self.label_models[label or 0], None
                 if label is None or outline.closed != self.grammar.closed or not own.is_plainly_whole(outline):
-                    verdict = self._judge.verdict(outline, label)
+                    verdict = self._judge.verdict(outline, label, given[index].scale)
                     own, restoration = self.label_models[verdict.best], verdict.restoration
                 return subject_of(given[index], self.axes, outline, own, restoration, shared.get(own))
 

@@ -7,10 +7,13 @@ export async function open(task, grammar, view) {
   const path = `grammars/${grammar.id}/report`;
   const report = await task.json(path);
   const checked = report.cross_validation;
-  if (!checked) return show(view, hint("Accuracy is measured in training, when each label has at least two outlines."));
+  const warnings = (report.warnings ?? []).map(({ reason }) => html("p", {}, `Warning: ${reason}.`));
+  if (!checked) return show(view, ...warnings, hint("Accuracy is measured in training, when each label has at least two outlines."));
   show(
     view,
     html("p", {}, html("span", { class: "figure" }, percent(checked.accuracy)), ` of ${counted(checked.curves, "outline")} get their own label when they are held out.`),
+    checked.interval && hint(`The 95% interval is ${checked.interval.map(percent).join(" to ")}, and chance is ${percent(checked.chance)}.`),
+    ...warnings,
     confusion(checked.confusion, grammar.labels),
     suspects(report.mislabels, "These may have the wrong label."),
     suspects(report.outliers, "These are unlike the rest of their label."),

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import orjson
 import pytest
+from threadpoolctl import threadpool_limits
 
 from shapegram.classification import heads
 from shapegram.classification.classifier_training import fit_classifier
@@ -90,6 +91,7 @@ def test_a_large_training_set_gets_fewer_copies_and_still_names_coarse_curves(mo
 def test_fitting_repeats_exactly_and_its_progress_never_falls():
     curves, fractions = curves_of({"trefoil": 3, "peanut": 3}, 0), []
     model = trained(curves)
-    again, _ = fit_classifier(model.label_models, curves, "auto", lambda fraction, *_: fractions.append(fraction))
+    with threadpool_limits(1):  # As in training. More threads round differently.
+        again, _ = fit_classifier(model.label_models, curves, "auto", lambda fraction, *_: fractions.append(fraction))
     assert again.to_document() == model.classifier.to_document()
     assert fractions == sorted(fractions)
