@@ -45,7 +45,7 @@ class SampleTemplate:
     def __init__(self, specimens: Sequence[Specimen], mirror: str) -> None:
         self.closed = specimens[0].outline.closed
         self.positions = even_places(POINTS, self.closed)
-        self._margin = _mirror_margin(specimens, mirror)
+        self._margin = mirror_margin(specimens, mirror)
         self._atlas = build_atlas(specimens, self._margin)[0]
         self._reference = Reference(self._atlas.typical, MATCHED_POINTS, self.closed)
         self._along = arc_lengths(self._atlas.typical, self.closed)[: len(self._atlas.positions)]
@@ -131,7 +131,7 @@ def _likeliest(distances: np.ndarray) -> int:
     return int(np.sort(distances, axis=1)[:, :NEAREST_GUIDES].sum(axis=1).round(9).argmin())
 
 
-def _mirror_margin(specimens: Sequence[Specimen], mirror: str) -> float | None:
+def mirror_margin(specimens: Sequence[Specimen], mirror: str) -> float | None:
     """As `build_atlas` takes it. Flipping a nearly symmetric sample would give it an asymmetry that it has not."""
     if mirror != "auto":
         return 1 if mirror == "yes" else None
