@@ -12,6 +12,7 @@ import resource
 import time
 from dataclasses import replace
 
+import joblib
 import numpy as np
 from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -44,7 +45,8 @@ def fdasrsf(outlines):
 
     rings = np.stack([np.vstack([points, points[:1]]).T for points in outlines], axis=2)
     elastic = fdacurve(rings, mode="C", N=100)
-    elastic.karcher_mean()
+    with joblib.parallel_config("sequential"):  # The clock does not count other processes.
+        elastic.karcher_mean()
     return PCA(COMPONENTS).fit_transform(elastic.v.reshape(-1, len(outlines)).T)
 
 

@@ -1,5 +1,6 @@
 """Restoring a sample's broken specimens from the rest of it, whatever their labels."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -22,8 +23,9 @@ from shapegram.studies.semilandmarks import mirror_margin
 from shapegram.studies.shape_space import name_of
 from shapegram.work import Progress, portion
 
-MOST_PEERS, NEAREST_PEERS = 300, 5
-NEARER = 3  # How many times restoring must shrink the squared distance to the most similar peer.
+MOST_PEERS = 300
+SIMILAR_SHARE = 0.15
+NEARER = 5  # How many times restoring must shrink the squared distance to the most similar peer.
 
 
 def made_whole(curves: Sequence[Curve], mirror: str, progress: Progress) -> tuple[list[Curve], np.ndarray]:
@@ -80,7 +82,9 @@ class _Peers:
             progress(done / len(self._outlines), "looking for damage")
             distances = self.distances(outline, index)
             if (own := distances.min()) > OUTLYING * least:
-                ordinary = OUTLYING * max(least, np.median(usual[distances.argsort()[:NEAREST_PEERS]]))
+                similar = distances.argsort()[: math.ceil(SIMILAR_SHARE * len(distances))]
+                # The lower quartile, since the peers most like a broken specimen are often broken too.
+                ordinary = OUTLYING * max(least, np.quantile(usual[similar], 0.25))
                 if own > ordinary:
                     found[index] = min(ordinary, own / NEARER)
         return found
