@@ -7,10 +7,11 @@ import numpy as np
 from shapegram.classification.coordinates import CoordinateFrame, learn_frame
 from shapegram.classification.discriminant import Discriminant, fit_discriminant, held_out_likelihoods
 from shapegram.classification.training_set import TrainingSet
-from shapegram.classification.votes import BASIC, COORDINATES, LEAST_GAIN, SHARES, SIZE, Ballots, Vote
+from shapegram.classification.votes import BASIC, COORDINATES, SHARES, SIZE, Ballots, Vote
 from shapegram.geometry.outline import Outline
 
 FRAME_CURVES = 200
+FEW_MISTAKES = 0.04  # With no more, coordinates cost time and would be weighed by a handful of odd curves.
 # A size that is this far from every label's, on both counts, is likelier to be in another unit.
 MOST_DEVIATIONS, MOST_RATIO = 6.0, 2.0
 
@@ -60,7 +61,7 @@ def choose_evidence(examples: TrainingSet, features_and_grammars: np.ndarray, ha
         return Electorate(ballots.among(testable[:0]).vote(BASIC), None, None, None, evidence[..., 0], 1.0)
 
     vote, coordinates = ballots.vote(BASIC), None
-    if ballots.log_likelihood(vote) < -LEAST_GAIN:
+    if np.mean(vote.logits(evidence).argmax(axis=1) != ballots.truth) > FEW_MISTAKES:
         frame = learn_frame([examples.outlines[index] for index in examples.spread_sample(FRAME_CURVES)], handed)
         components = np.array([frame.components(outline, handed) for outline in examples.outlines])
         evidence[..., COORDINATES] = held_out_likelihoods(components, examples.truth, examples.folds, count)[testable]
