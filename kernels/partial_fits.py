@@ -136,6 +136,17 @@ def fit(seen: Seen, variation: Variation, pose: np.ndarray, blurs: np.ndarray, f
 
 
 @kernel
+def screen(seen: Seen, variation: Variation, poses: np.ndarray, blurs: np.ndarray, found: Placing) -> np.ndarray:
+    """Fit each of `poses` in turn, with `found` to work in. Gives their scores, and the areas of their outlines."""
+    results, outline = np.zeros((2, len(poses))), found.outline
+    for index in range(len(poses)):
+        results[0, index] = fit(seen, variation, poses[index], blurs, found)
+        for k in range(len(outline)):
+            results[1, index] += (outline[k - 1].conjugate() * outline[k]).imag / 2
+    return results
+
+
+@kernel
 def distinct_poses(
     correlations: np.ndarray, windows: np.ndarray, arcs: np.ndarray, sizes: tuple[float, float], count: int
 ) -> np.ndarray:

@@ -1,8 +1,8 @@
 """A label's point distribution model (Cootes and Taylor), and its fit to the part of a curve that is not broken."""
 
-import math
+from collections.abc import Iterable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, uniform_filter1d
@@ -13,7 +13,7 @@ from shapegram.geometry.polygons import signed_area, tangents
 from shapegram.geometry.procrustes import aligned, mean_shape
 from shapegram.geometry.resampling import even_places
 from shapegram.grammar.views import View, views_of
-from shapegram.kernels.partial_fits import POSE, Placing, Seen, Variation, distinct_poses, fit
+from shapegram.kernels.partial_fits import POSE, Placing, Seen, Variation, distinct_poses, fit, screen
 from shapegram.kernels.rings import resample
 from shapegram.shapes.margins import fine_offsets
 
@@ -65,9 +65,10 @@ class PointDistribution:
     def fit(self, outline: Outline, *, mirrors: bool) -> PartialFit | None:
         """The best fit to any view of a curve that is thought to be broken."""
         views = views_of(outline, even_places(SEEN_POINTS, outline.closed), mirrors=mirrors)
-        screened = [found for view in views for found in self._screened(view, _seen(view))]
-        finalists = sorted(screened, key=lambda entry: -entry[0].score)[:FINALISTS]
-        fits = [self._fitted(first.view, seen, first.pose, REFINING) for first, seen in finalists]
+        seen = [_seen(view) for view in views]
+        screened = [(*entry, at) for at, view in enumerate(views) for entry in self._screened(view, seen[at])]
+        finalists = sorted(screened, key=lambda entry: -entry[0])[:FINALISTS]
+        fits = [self._refined(views[at], seen[at], pose) for _, pose, at in finalists]
         return max(fits, key=lambda found: found.score, default=None)
 
     def uncertainty(self, found: PartialFit) -> np.ndarray:
@@ -79,26 +80,25 @@ class PointDistribution:
         variances = (rows * np.linalg.solve(found.placing.precision, rows.T).T).sum(axis=1)
         return np.sqrt(variances + (abs(factor) * self.variation.deviations) ** 2)
 
-    def _screened(self, view: View, seen: Seen) -> list[tuple[PartialFit, Seen]]:
+    def _screened(self, view: View, seen: Seen) -> Iterable[tuple[float, np.ndarray]]:
+        """The score of each first pose after a rough fit, and the pose that it reached."""
         spans = CLOSED_WINDOWS if seen.closed else OPEN_WINDOWS
         windows, window_facts = _unit_rows(view.at(spans[:, :1] + spans[:, 1:] * np.linspace(0, 1, ARC_POINTS)))
         arcs, arc_facts = self._arcs
         poses = distinct_poses(windows @ arcs, window_facts, arc_facts, SIZES[seen.closed], POSES)
-        return [(self._fitted(view, seen, pose, SCREENING), seen) for pose in poses]
+        scores, areas = screen(seen, self.variation, poses, SCREENING, self._placing(SCREENING_MODES))
+        return zip((scores - _growth_cost(seen, areas, poses[:, 0])).tolist(), poses, strict=True)
 
-    def _fitted(self, view: View, seen: Seen, pose: np.ndarray, blurs: np.ndarray) -> PartialFit:
-        unknowns = POSE + (SCREENING_MODES if blurs is SCREENING else self.variation.modes.shape[1])
-        flags = np.empty(SEEN_POINTS, bool), np.zeros(SEEN_POINTS, np.int64)
-        placing = Placing(np.empty_like(self.variation.mean), *flags, np.empty((unknowns, unknowns)))
-        score = fit(seen, self.variation, pose, blurs, placing)
-        if seen.closed:
-            growth = math.log(max(signed_area(placing.outline) / (abs(signed_area(seen.z)) + 1e-9), 1))
-            score -= LOSS * growth
-        else:
-            score -= LOSS / 3 * math.log(abs(pose[0]) + 1e-9)
-        if blurs is REFINING:
-            score -= np.linalg.slogdet(placing.precision)[1] / 2  # Laplace's approximation sums the parameters out.
+    def _refined(self, view: View, seen: Seen, pose: np.ndarray) -> PartialFit:
+        placing = self._placing(self.variation.modes.shape[1])
+        score = fit(seen, self.variation, pose, REFINING, placing)
+        score -= _growth_cost(seen, signed_area(placing.outline), pose[0])
+        score -= np.linalg.slogdet(placing.precision)[1] / 2  # Laplace's approximation sums the parameters out.
         return PartialFit(score, view, placing, pose)
+
+    def _placing(self, modes: int) -> Placing:
+        flags = np.empty(SEEN_POINTS, bool), np.zeros(SEEN_POINTS, np.int64)
+        return Placing(np.empty_like(self.variation.mean), *flags, np.empty((POSE + modes, POSE + modes)))
 
     @cached_property
     def _arcs(self) -> tuple[np.ndarray, np.ndarray]:
@@ -107,6 +107,13 @@ class PointDistribution:
         index = np.rint(256 * (ARC_STARTS[:, None, None] + steps)).astype(int).reshape(-1, ARC_POINTS) % 256
         arcs, facts = _unit_rows(np.vstack([resample(shape, 256, True)[index] for shape in shapes]))
         return arcs.conj().T.copy(), facts
+
+
+def _growth_cost(seen: Seen, area: Any, factor: Any) -> Any:
+    """The prior against a whole that is much larger than what is seen, from its area or its pose's factor."""
+    if seen.closed:
+        return LOSS * np.log(np.maximum(area / (abs(signed_area(seen.z)) + 1e-9), 1))
+    return LOSS / 3 * np.log(abs(factor) + 1e-9)
 
 
 def _unit_rows(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

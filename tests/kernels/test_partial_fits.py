@@ -3,8 +3,8 @@ from itertools import product
 import numpy as np
 import pytest
 
-from shapegram.geometry.polygons import tangents
-from shapegram.kernels.partial_fits import Placing, Seen, Variation, choose_breaks, distinct_poses, fit
+from shapegram.geometry.polygons import signed_area, tangents
+from shapegram.kernels.partial_fits import Placing, Seen, Variation, choose_breaks, distinct_poses, fit, screen
 
 TURN = np.linspace(0, 2 * np.pi, 128, endpoint=False)
 MEAN = (1 + 0.2 * np.cos(3 * TURN) + 0.1 * np.sin(2 * TURN)) * np.exp(1j * TURN)
@@ -37,6 +37,15 @@ def test_a_fit_recovers_the_pose_and_the_form_despite_a_dent():
     fit(seen, variation, pose, np.linspace(6, 1, 12), found)
     assert found.outline == pytest.approx(whole, abs=0.01)
     assert np.flatnonzero(found.is_break).tolist() == list(range(20, 40))
+
+
+def test_screening_is_a_fit_from_each_pose():
+    seen = Seen(MEAN, -1j * tangents(MEAN, True), np.full(128, 2.0), np.zeros(128), True)
+    found = Placing(np.empty(128, complex), np.empty(128, bool), np.zeros(128, np.int64), np.empty((5, 5)))
+    variation, blurs = Variation(MEAN, 0.05 * MEAN[:, None].conj(), np.full(128, 0.01)), np.array([3.0, 3.0])
+    poses = np.array([[1.1, 0.1], [1j, 0], [-0.8, 0.3j]])
+    wanted = [(fit(seen, variation, pose, blurs, found), signed_area(found.outline)) for pose in poses.copy()]
+    assert pytest.approx(np.array(wanted)) == screen(seen, variation, poses, blurs, found).T
 
 
 def test_the_first_pose_is_the_similarity_that_lays_an_arc_on_a_window():
