@@ -9,7 +9,9 @@ def test_new_curves_are_classified_in_order(http, grammar):
     assert [(result["name"], result["label"]) for result in results] == [(c["name"], c["label"]) for c in unseen]
 
 
-@pytest.mark.parametrize(("verb", "format"), [("classify", "csv"), ("parse", "tps"), ("parse", "svg")])
+@pytest.mark.parametrize(
+    ("verb", "format"), [("classify", "csv"), ("parse", "tps"), ("parse", "parts"), ("parse", "svg")]
+)
 def test_a_job_gives_the_answer_that_is_given_at_once(http, grammar, leaves, verb, format):
     dataset = upload(http, leaves)
     url, inline = f"{grammar}/{verb}", http.get(f"/v1/datasets/{dataset}/curves").json()

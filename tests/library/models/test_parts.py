@@ -1,5 +1,4 @@
 import csv
-import io
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -7,7 +6,6 @@ import numpy as np
 import pytest
 
 from shapegram import Curve, load, train
-from shapegram.io.part_tables import stream_parts
 from shapegram.kernels.rings import resample
 from tests.library.made_up import in_mirror
 
@@ -49,11 +47,12 @@ def test_parts_are_named_and_measured_in_real_units(model, change):
     assert abs(curve.z[stalk["start"]] - curve.z[stalk["end"]]) == pytest.approx(8, abs=1.5)
 
 
-def test_a_part_may_be_absent_and_the_table_says_so(model):
+def test_a_part_may_be_absent_and_the_table_says_so(model, tmp_path):
     rng = np.random.default_rng(2)
     parses = model.parse([stalked(rng), replace(stalked(rng, tab=False), data={"site": "north"})])
     assert [parse["counts"] for parse in parses] == [{"lobe": 1, "stalk": 1}, {"lobe": 0, "stalk": 1}]
-    both, bare = csv.DictReader(io.StringIO("".join(stream_parts(parses))))
+    parses.save(tmp_path / "leaves.parts.csv")
+    both, bare = csv.DictReader((tmp_path / "leaves.parts.csv").read_text().splitlines())
     assert float(both["lobe area"]) == pytest.approx(720, rel=0.1)
     assert (bare["lobe area"], bare["lobe count"], bare["site"]) == ("", "0", "north")
 
