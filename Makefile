@@ -8,7 +8,7 @@ serve: .venv/.runtime
 	.venv/bin/shapegram serve $(SERVE)
 
 test: .venv/.dev
-	.venv/bin/python -m pytest $(TESTS)
+	.venv/bin/python -m pytest -n 2 $(TESTS)
 
 lint: .venv/.dev
 	.venv/bin/ruff format --check .

@@ -25,6 +25,7 @@ PENALTY = 0.03
 LEFT_ALONE = 0.96  # The share of the whole curves that should raise no suspicion.
 CALIBRATING = 32  # Copies of each of the two kinds.
 MOST_RIVALS, RIVALRY = 4, 4.0  # Labels are fitted if their scores leave them within so many nats of the best.
+WIDEST_DOUBT = 0.6  # The same in scores, while their weight is not yet known.
 USUAL_WEIGHTS, USUAL_SPREADS = np.array([10.0, 1.5]), np.array([0.8, 0.7])
 
 
@@ -103,5 +104,6 @@ def _held_out_evidence(
         distribution = label.distribution_without(whole) if index == truth else label.distribution
         return distribution.fit(broken, mirrors=label.has_both_hands)
 
-    fits = {index: fitted(index) for index in contenders(scores, MOST_RIVALS, np.inf).tolist()}
+    rivals = contenders(scores, MOST_RIVALS, WIDEST_DOUBT).tolist()
+    fits = {index: fitted(index) if len(rivals) > 1 else None for index in rivals}
     return np.column_stack([scores, fit_evidence(len(labels), fits)])

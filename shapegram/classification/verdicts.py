@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax, logsumexp, softmax
+from scipy.special import log_softmax, softmax
 
 from shapegram.classification.classifier import Classifier
 from shapegram.classification.curve_features import ring_of
@@ -50,13 +50,14 @@ class Verdict:
             features = classifier.scaling.features(self._measures, classifier.handed)
             self._scores, head = classifier.heads.scores(features), classifier.damage
         scores, suspicion = head.read(features) if head else (np.zeros(len(self._labels)), 0.0)
-        if is_fragment or suspicion:
+        likeliest = self._labels[int(scores.argmax()) if label is None else label]
+        if is_fragment or (suspicion and not likeliest.is_plainly_whole(outline)):
             self.logits = self._as_broken(head, scores, suspicion, is_fragment)
             if classifier:
                 self.logits = classifier.weights.hedged(self.logits, judge.log_priors)
             if not self.restoration and suspicion < 1 and len(self._only or self._labels) > 1:
                 either = log_softmax([self.logits, self._as_whole()], axis=1)
-                self.logits = logsumexp(either, axis=0, b=[[suspicion], [1 - suspicion]])
+                self.logits = np.logaddexp(*(either + np.log([[suspicion], [1 - suspicion]])))
         else:
             self.logits = self._as_whole()
         self.best = int(self.logits.argmax()) if label is None else label
