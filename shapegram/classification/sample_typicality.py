@@ -31,15 +31,12 @@ def _samples_of(label: LabelModel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     rng, closed = np.random.default_rng(0), label.grammar.closed
     drawn = [derive(label.grammar, rng)[0] for _ in range(USUAL_SAMPLES)]
     outlines = [canonical(Curve(z, closed)) for z in drawn if len(z) > 1 + closed]
-    scores, views = (
-        np.array([label.score_if_any(outline)[0] for outline in outlines]),
-        list(map(view_preshapes, outlines)),
-    )
-    shapes = np.array([each[0] for each in views])
-    apart = [
-        procrustes_distances(own, np.delete(shapes, at, 0), closed) for at, own in enumerate(views) if len(views) > 1
-    ]
-    return scores[scores > -np.inf], shapes, _nearness(np.array([each.min() for each in apart]))
+    scores = np.array([label.score_if_any(outline)[0] for outline in outlines])
+    views = [view_preshapes(outline) for outline in outlines]
+    shapes = np.array([own[0] for own in views])
+    compared = range(len(views)) if len(views) > 1 else ()  # A lone sample has no other to be near.
+    apart = [procrustes_distances(views[at], np.delete(shapes, at, 0), closed).min() for at in compared]
+    return scores[scores > -np.inf], shapes, _nearness(np.array(apart))
 
 
 def _nearness(squared_distance: Any) -> Any:
